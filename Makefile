@@ -70,6 +70,11 @@ bench: all
 	@scripts/build release freshet_bench
 	build/release/freshet_bench $(BENCH_FLAGS)
 
+.PHONY: bench-scenarios
+bench-scenarios: $(if $(FRESHET_BINARY),$(toolchain),all) $(stamps)/python $(stamps)/kafka
+	@scripts/build release freshet_produce
+	PYTHONPATH=tests/e2e $(python) bench/scenarios/run.py --size $(or $(SIZE),1) $(SCENARIOS)
+
 lint: lint-quick tidy
 
 lint-quick: $(stamps)/lint $(stamps)/python $(stamps)/npm

@@ -6,3 +6,7 @@ freshet_compile_like_the_rest(freshet_bench)
 target_link_libraries(freshet_bench PRIVATE
   freshet_actors benchmark::benchmark_main simdjson::simdjson PkgConfig::lz4 PkgConfig::rdkafka avro::avro
   protobuf::libprotobuf PkgConfig::arrow)
+
+add_executable(freshet_produce scenarios/produce.cpp)
+freshet_compile_like_the_rest(freshet_produce)
+target_link_libraries(freshet_produce PRIVATE PkgConfig::rdkafka)
