@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from broker import Broker
-from processes import BUILD
-from server import SUPERVISORS, Server
+from processes import BUILD, Process
+from server import FRESHET, SUPERVISORS, Server
 
 PRODUCER = BUILD / "release/bench/freshet_produce"
 PATIENCE_SECONDS = 900
@@ -40,7 +40,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Usage:
-    """What a server has used since it started, as the kernel counts it."""
+    """What a process has used since it started, as the kernel counts it."""
 
     cpu_seconds: float
     resident_bytes: int
@@ -49,8 +49,9 @@ class Usage:
     threads: int
 
     @classmethod
-    def of(cls, server: Server) -> "Usage":
-        folder = Path(f"/proc/{server.child.pid}")
+    def of(cls, process: Process) -> "Usage":
+        assert process.child
+        folder = Path(f"/proc/{process.child.pid}")
         status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
         user, system = (folder / "stat").read_text().rpartition(")")[2].split()[11:13]
         return cls(
@@ -88,6 +89,17 @@ def hand_off(server: Server, datasource: str) -> float:
     server.post(f"{SUPERVISORS}/{datasource}/suspend")
     running = f"/druid/indexer/v1/tasks?state=running&datasource={datasource}"
     return seconds_until(lambda: server.get(running) == [])
+
+
+class ServerOf(Server):
+    """A server of any build of the program."""
+
+    def __init__(self, program: Path, folder: Path) -> None:
+        super().__init__(folder)
+        self.program = program
+
+    def command(self, *flags: str) -> list[Any]:
+        return [self.program, *super().command(*flags)[1:]]
 
 
 class Bench:
@@ -130,10 +142,10 @@ class Bench:
         return {"type": "kafka", "spec": parts | {"tuningConfig": {"type": "kafka", **tuning}}}
 
     @contextmanager
-    def server(self, *flags: str) -> Iterator[Server]:
+    def server(self, *flags: str, program: Path = FRESHET) -> Iterator[Server]:
         """A running server with an empty data folder, which is deleted afterwards."""
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
-            server = Server(Path(folder))
+            server = ServerOf(program, Path(folder))
             try:
                 yield server.start(*flags)
             except Exception:

@@ -5,23 +5,21 @@ import statistics
 import time
 from collections.abc import Iterator
 
-from confluent_kafka.admin import NewTopic
-
-from broker import finish
 from clicks import SCHEMA, START_MS
 from harness import Bench, Figure, Usage, rows_read, seconds_until
 from server import SUPERVISORS
 
 SUPERVISOR_COUNT = 200
 WIDEST_PARTITIONS = 256
-SETTLING_SECONDS = 15
+SETTLING_SECONDS = 20
 IDLE_SECONDS = 30
 
 
 def run(bench: Bench) -> Iterator[Figure]:
     topics = {f"topic_{number}": 1 for number in range(bench.scaled(SUPERVISOR_COUNT))}
     topics["topic_0"] = bench.scaled(WIDEST_PARTITIONS)
-    finish(bench.broker.admin.create_topics([NewTopic(name, count, 1) for name, count in topics.items()]))
+    for topic, partitions in topics.items():
+        bench.broker.create_topic(topic, partitions)
     producer = bench.broker.producer(**{"linger.ms": 0})
     click = json.dumps({"ts": START_MS, "user": "first"})
     for topic, partitions in topics.items():
