@@ -5,16 +5,17 @@ SHELL := bash
 .PHONY: all package demo bench lint lint-quick tidy format clean
 .PHONY: test test-all test-unit test-e2e test-heavy test-asan test-tsan test-programs test-servers
 fuzzers := $(patsubst tests/fuzz/%_fuzzer.cpp,fuzz-%,$(wildcard tests/fuzz/*_fuzzer.cpp))
-.PHONY: fuzz fuzz-programs $(fuzzers)
+.PHONY: torture fuzz fuzz-programs $(fuzzers)
 
 # UNITY=ON compiles the release build in batches: quicker from cold, slower after an edit.
 UNITY ?= OFF
 FUZZ_SECONDS ?= 600
+TORTURE_SECONDS ?= 3600
 
 stamps := build/stamps
 toolchain := $(stamps)/env $(stamps)/avro $(stamps)/caf $(stamps)/datasketches build/console/console.js
 code := base segment config query ingest actors http cli tests bench
-cpp_files = $(shell find $(code) -name '*.[ch]pp')
+cpp_files = $(shell find $(code) -name '*.[ch]pp' -o -name '*.c')
 shell_files := .ci/run scripts/build scripts/console scripts/install scripts/tidy
 python := build/python/bin/python
 
@@ -37,7 +38,7 @@ test-programs: all
 test-unit: test-programs
 	build/release/freshet_tests --gtest_brief=1
 
-test-servers: $(addprefix $(stamps)/,python kafka servers azurite gcs chromium prometheus dashboard-check package-tools)
+test-servers: $(addprefix $(stamps)/,python kafka servers azurite gcs chromium prometheus dashboard-check package-tools) build/torture/preload.so
 
 test-e2e: all test-servers
 	$(python) -m pytest -m 'not heavy' $(PYTEST_FLAGS)
@@ -54,6 +55,14 @@ test-tsan: $(toolchain) $(stamps)/caf-source
 	@scripts/build tsan freshet_tests -DCMAKE_UNITY_BUILD=ON -DFRESHET_SANITIZE=thread $(CMAKE_FLAGS)
 	TSAN_OPTIONS=halt_on_error=1:suppressions=tests/tsan.supp \
 	  build/tsan/freshet_tests --gtest_brief=1 --gtest_filter='concurrent*'
+
+torture: $(if $(FRESHET_BINARY),,all) $(stamps)/python $(stamps)/kafka build/torture/preload.so
+	@PYTHONPATH=tests:tests/e2e exec $(python) -m torture --under build/torture --seconds $(TORTURE_SECONDS) \
+	  $(if $(TORTURE_SEED),--seed $(TORTURE_SEED))
+
+build/torture/preload.so: tests/torture/preload.c | $(stamps)/env
+	@mkdir -p $(@D)
+	build/env/bin/$$(uname -m)-conda-linux-gnu-gcc -O2 -Wall -Wextra -Werror -shared -fPIC -o $@ $<
 
 fuzz-programs: $(toolchain) $(stamps)/lint
 	@scripts/build fuzz freshet_fuzzers -DCMAKE_UNITY_BUILD=ON -DFRESHET_SANITIZE=fuzzer-no-link,address,undefined \

@@ -17,6 +17,9 @@ add_compile_options(-march=${FRESHET_CPU} -g1 -Wall -Wextra -Wno-missing-field-i
 # In a unity build GCC takes each source file for a header, and so objects to its anonymous namespace.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_compile_definitions(FRESHET_VERSION="${PROJECT_VERSION}")
+# conda-forge's libstdc++ is set up for an older glibc, and so times a condition variable's wait by the time of day.
+# A clock that is set back by an hour would make each wait that is under way an hour longer.
+add_compile_definitions(_GLIBCXX_USE_PTHREAD_COND_CLOCKWAIT=1)
 if(FRESHET_SANITIZE)
   add_compile_options(-Og -fsanitize=${FRESHET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   # Asio has fences, which ThreadSanitizer cannot model.

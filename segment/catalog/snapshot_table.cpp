@@ -21,7 +21,9 @@ result<int64_t> snapshot_table::add(time_ms time, std::string_view operation, co
   TRY_SET(const int64_t parent,
           catalog_.integer("SELECT max(id) FROM snapshots WHERE datasource = ?", {datasource_}));
   if (parent != 0) {
-    TRY_SET(time, catalog_.integer("UPDATE snapshots SET until = max(time, ?) WHERE id = ? RETURNING until",
+    // `until` follows the clock even back. Else one time from a clock that ran ahead would be handed down to
+    // all later snapshots, and none would expire.
+    TRY_SET(time, catalog_.integer("UPDATE snapshots SET until = ?1 WHERE id = ?2 RETURNING max(time, ?1)",
                                    {time, parent}));
   }
   return catalog_.integer(

@@ -20,6 +20,11 @@ def test_help_names_the_flags():
     assert {"--data-dir", "--listen", "--memory", "--config"} <= set(re.findall(r"--[a-z-]+", done.stdout))
 
 
+def test_timed_waits_go_by_the_clock_that_is_never_set():
+    """Where libstdc++ does not call this, a clock that is set back draws out the waits that are under way."""
+    assert FRESHET.read_bytes().count(b"pthread_cond_clockwait") > 0
+
+
 def test_the_flag_and_the_route_give_one_version(server):
     assert server.get("/status")["version"] in run([FRESHET, "--version"]).stdout
     assert server.get("/status/health") is True

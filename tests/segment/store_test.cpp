@@ -149,6 +149,20 @@ TEST_F(store_test, expiry_frees_a_file_only_when_no_snapshot_needs_any_of_it) {
   EXPECT_EQ(rig.difference(table, 10), "");
 }
 
+TEST_F(store_test, snapshots_expire_again_once_a_clock_that_ran_ahead_is_set_right) {
+  constexpr time_ms year = time_ms{365} * 86'400'000;
+  rig.now += year;
+  must(rig.ingest(table, 10));
+  rig.now -= year;
+  must(rig.ingest(table, 20));
+  must(rig.ingest(table, 30));
+  must(rig.storage->expire(rig.now));
+  EXPECT_EQ(must(rig.storage->count_history())["t"].snapshots, 3);
+  must(rig.storage->expire(rig.now + 1));
+  EXPECT_EQ(must(rig.storage->count_history())["t"].snapshots, 1);
+  EXPECT_EQ(rig.difference(table, 30), "");
+}
+
 TEST_F(store_test, versions_rise_when_the_clock_goes_back) {
   time_ms last = 0;
   for (const time_ms jump : {0, 0, -86'400'000, 20'000, 2 * 86'400'000, -86'400'000}) {

@@ -1,0 +1,1 @@
+"""Tries to make a server lose or double a record. docs/torture.md describes the run."""
