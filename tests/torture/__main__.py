@@ -17,7 +17,7 @@ from torture.usage import judge
 from torture.victim import Victim, Violation
 
 DAMAGE_TRIALS_MIN = 8
-SECONDS_A_DAMAGE_TRIAL = 150
+SECONDS_A_DAMAGE_TRIAL = 300
 
 
 def print_counts(title, counts):

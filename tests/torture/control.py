@@ -20,10 +20,10 @@ class Control(ctypes.Structure):
             "strikes",  # How many are then struck.
             "kills",  # Whether a strike is a SIGKILL, and not an error.
             "full",  # Whether files may grow only by `room`.
-            "room",  # In bytes. A file that is removed gives its own back.
+            "room",  # In bytes.
             "disk_fired",  # How many calls were struck or found no room.
             "clock_shift",  # In seconds.
-            "shifted_reads",  # How often a shifted time was read.
+            "clock_reads",  # How often the time of day was read.
         )
     ]
 
@@ -41,5 +41,5 @@ class Control(ctypes.Structure):
         self.room = room
         self.full = True
 
-    def mend_disk(self):
-        self.calls = self.strikes = self.full = self.kills = 0
+    def spare(self):
+        self.calls = self.strikes = self.kills = 0

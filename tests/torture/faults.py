@@ -51,34 +51,28 @@ class Faults:
         self.control.strike(calls, files, self.passes(calls, files), self.chance.choice([1, 1, 2, 4]))
         fired = self.await_firing(before)
         self.pause(1)
-        self.control.mend_disk()
+        self.control.spare()
         return fired
 
     def fill_disk(self, then=lambda: None):
         before = self.control.disk_fired
         self.control.fill(room=self.chance.randrange(5000))
-        # What the server deletes, something else takes.
-        fired = self.traffic.within(
-            FIRING_SECONDS, lambda: self.squeeze() or self.control.disk_fired > before
-        )
+        fired = self.await_firing(before)
         self.pause(1.5)
         then()
         self.pause(1)
-        self.control.mend_disk()
+        self.control.full = False
         return fired
-
-    def squeeze(self):
-        if self.control.room < 1 << 20:
-            self.control.room = min(self.control.room, 5000)
 
     def kill(self):
         self.server.stop(signal.SIGKILL)
+        self.control.spare()
         self.server.start()
-        return True
 
     def kill_any_time(self):
         self.pause(1)
-        return self.kill()
+        self.kill()
+        return True
 
     def kill_in(self, calls, files, passes=None):
         """The server kills itself halfway through a write, or in place of a sync."""
@@ -86,9 +80,7 @@ class Faults:
         self.server.doomed = True
         self.control.strike(calls, files, self.passes(calls, files) if passes is None else passes, kills=True)
         fired = self.await_firing(before)
-        self.server.stop(signal.SIGKILL)
-        self.control.mend_disk()
-        self.server.start()
+        self.kill()
         return fired
 
     def kill_in_task(self):
@@ -103,9 +95,7 @@ class Faults:
         self.control.strike(SYNC, CATALOG, self.passes(SYNC, CATALOG), strikes=1000)
         fired = self.await_firing(before)
         self.pause(0.2)
-        self.server.stop(signal.SIGKILL)
-        self.control.mend_disk()
-        self.server.start()
+        self.kill()
         return fired
 
     def move_clock(self, forward):
@@ -114,11 +104,12 @@ class Faults:
         self.furthest_shift = max(self.furthest_shift, shift)
         self.control.clock_shift = shift
         # Ten, so that a read which was under way does not count.
-        reads = self.control.shifted_reads + 10
-        return self.traffic.within(FIRING_SECONDS, lambda: self.control.shifted_reads > reads)
+        reads = self.control.clock_reads + 10
+        return self.traffic.within(FIRING_SECONDS, lambda: self.control.clock_reads > reads)
 
     def restart_broker(self):
-        self.broker.child.send_signal(self.chance.choice([signal.SIGKILL, signal.SIGTERM]))
-        self.broker.child.wait(PATIENCE_SECONDS)
-        self.broker.start()
+        with self.traffic.feed.paused():
+            self.broker.child.send_signal(self.chance.choice([signal.SIGKILL, signal.SIGTERM]))
+            self.broker.child.wait(PATIENCE_SECONDS)
+            self.broker.start()
         return True

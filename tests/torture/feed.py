@@ -2,9 +2,10 @@
 
 import json
 import random
+import threading
 from array import array
 from bisect import bisect_left
-from collections import defaultdict
+from contextlib import contextmanager
 
 from stream import HOUR_MS, START_MS
 from torture.tables import CHUNKS, PARTITIONS
@@ -15,6 +16,7 @@ BUSY_CHUNKS = 3
 RECORDS_A_STEP = 2000
 STRAY_SHARE = 0.001
 BAD_SHARE = 0.01
+PRODUCER_SETTINGS = {"linger.ms": 20, "topic.metadata.refresh.interval.ms": 1000}
 
 
 def make_record(chance, chunk, part, place):
@@ -63,10 +65,11 @@ class Feed:
 
     def __init__(self, broker, topic, seed):
         broker.create_topic(topic, PARTITIONS)
-        self.topic = topic
+        self.broker, self.topic = broker, topic
         self.chance = random.Random(f"{seed} records")
-        self.producer = broker.producer(**{"message.timeout.ms": 0, "linger.ms": 20})
-        self.lanes = defaultdict(Lane)
+        self.producer = broker.producer(**PRODUCER_SETTINGS)
+        self.sending = threading.Lock()
+        self.lanes = {(chunk, part): Lane() for chunk in range(CHUNKS) for part in range(PARTITIONS)}
         self.ends = [0] * PARTITIONS
         self.failures = []
 
@@ -74,19 +77,30 @@ class Feed:
         return (sum(self.ends) // RECORDS_A_STEP + chance.randrange(BUSY_CHUNKS)) % CHUNKS
 
     def send(self, count, stray_share=STRAY_SHARE):
-        chance = self.chance
-        for _ in range(count):
-            part = chance.randrange(PARTITIONS)
-            chunk = chance.randrange(CHUNKS) if chance.random() < stray_share else self.busy_chunk(chance)
-            record = make_record(chance, chunk, part, self.ends[part])
-            if chance.random() < BAD_SHARE:
-                value = spoil(chance, record)
-            else:
-                value = json.dumps(record)
-                self.lanes[chunk, part].add(record)
-            self.ends[part] += 1
-            self.producer.produce(self.topic, value, partition=part, on_delivery=self.note_delivery)
-        self.producer.poll(0)
+        with self.sending:
+            for _ in range(count):
+                self.send_one(self.chance, stray_share)
+            self.producer.poll(0)
+
+    def send_one(self, chance, stray_share):
+        part = chance.randrange(PARTITIONS)
+        chunk = chance.randrange(CHUNKS) if chance.random() < stray_share else self.busy_chunk(chance)
+        record = make_record(chance, chunk, part, self.ends[part])
+        if chance.random() < BAD_SHARE:
+            value = spoil(chance, record)
+        else:
+            value = json.dumps(record)
+            self.lanes[chunk, part].add(record)
+        self.ends[part] += 1
+        self.producer.produce(self.topic, value, partition=part, on_delivery=self.note_delivery)
+
+    @contextmanager
+    def paused(self):
+        """For a restart of the broker, which can stall a producer for minutes. It is not what is tested."""
+        with self.sending:
+            self.flush()
+            yield
+            self.producer = self.broker.producer(**PRODUCER_SETTINGS)
 
     def note_delivery(self, error, _):
         if error:

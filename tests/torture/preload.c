@@ -26,7 +26,7 @@ enum { file_segment = 1, file_catalog = 2, file_other = 4 };
 
 /// The file, which both sides map. control.py has the same fields, and says what they mean.
 struct control {
-  _Atomic int64_t calls, files, passes, strikes, kills, full, room, disk_fired, clock_shift, shifted_reads;
+  _Atomic int64_t calls, files, passes, strikes, kills, full, room, disk_fired, clock_shift, clock_reads;
 };
 
 static struct control unmapped;
@@ -131,9 +131,10 @@ int posix_fallocate(int file, off_t offset, off_t size) {
   return fitting < size ? ENOSPC : 0;
 }
 
+/// Only the reserve gives room back. Segments come and go so fast that the disk might never fill.
 int unlink(const char* path) {
   struct stat about;
-  if (control->full && kind_of_path(path) && stat(path, &about) == 0)
+  if (control->full && kind_of_path(path) == file_other && stat(path, &about) == 0)
     control->room += about.st_size;
   return unlinkat(AT_FDCWD, path, 0);
 }
@@ -146,7 +147,7 @@ int clock_gettime(clockid_t clock, struct timespec* now) {
   if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE) {
     shift_seen = control->clock_shift;
     now->tv_sec += shift_seen;
-    control->shifted_reads += shift_seen != 0;
+    ++control->clock_reads;
   }
   return status;
 }

@@ -8,7 +8,7 @@ from task_queue import INDEXER, inline
 from torture.feed import make_record
 from torture.overwrite import Overwrite
 from torture.tables import PARTITIONS, interval
-from torture.victim import PATIENCE_SECONDS, Gone, require
+from torture.victim import PATIENCE_SECONDS, Gone, Violation, require
 
 # Only every third chunk is ever replaced, so most records must be there to the end.
 REPLACED_EVERY = 3
@@ -93,8 +93,10 @@ class Rewriter:
             try:
                 response = self.server.request("GET", f"{INDEXER}/task/task_{self.number}/status")
             except Gone:
+                if self.over.is_set():
+                    raise
                 continue
             status = "UNKNOWN" if response.status_code == 404 else response.json()["status"]["status"]
             if status != "RUNNING":
                 return status
-        return require(False, f"task_{self.number} has not ended in {PATIENCE_SECONDS} s")
+        raise Violation(f"task_{self.number} has not ended in {PATIENCE_SECONDS} s")

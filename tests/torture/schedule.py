@@ -10,7 +10,7 @@ from torture.victim import require
 
 # The parts of a run in which the server is not killed, so that a leak can show.
 SPARED = [(0.15, 0.4), (0.6, 0.95)]
-ROUNDS_A_BROKER_RESTART = 8
+ROUNDS_A_BROKER_RESTART = 12
 ATTEMPTS = 5
 PROGRESS_SECONDS = 30
 

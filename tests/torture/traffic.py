@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from operator import gt
 
 from server import SUPERVISORS
 from torture.feed import Feed
@@ -68,10 +69,14 @@ class Traffic:
         return True
 
     def await_commits(self):
-        """Both streams must go on by themselves."""
-        for watcher, before in [(watcher, watcher.commits) for watcher in self.watchers]:
-            moved = self.within(PATIENCE_SECONDS, lambda one=watcher, before=before: one.commits > before)
-            require(moved, f"{watcher.table.name} has committed nothing for {PATIENCE_SECONDS} s")
+        """Both streams must go on by themselves, and store records that are sent from now on."""
+        ends = list(self.feed.ends)
+
+        def behind():
+            return [one.table.name for one in self.watchers if not all(map(gt, one.stored, ends))]
+
+        stored = self.within(PATIENCE_SECONDS, lambda: not behind())
+        require(stored, f"{behind()} did not pass the offsets {ends} in {PATIENCE_SECONDS} s")
 
     def tell_supervisors(self, order):
         for table in TABLES:

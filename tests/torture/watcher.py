@@ -7,8 +7,9 @@ from stream import START_MS
 from torture.tables import CHUNKS, COMBINING, PARTITIONS, SUMMING, chunk_of
 from torture.victim import require
 
-# A failed pipeline may finish one commit before it drops its live rows, and another may be noticed late.
-COMMITS_UNTIL_STEADY = 3
+# One commit may be noticed late, and a failed pipeline may finish another before it drops its live rows.
+# The third is the new pipeline's, and by the fourth an answer has shown how far that has read.
+COMMITS_UNTIL_STEADY = 4
 
 
 def join(one, other):
