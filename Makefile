@@ -81,6 +81,7 @@ bench: all
 
 .PHONY: bench-scenarios
 bench-scenarios: $(if $(FRESHET_BINARY),$(toolchain),all) $(stamps)/python $(stamps)/kafka
+bench-scenarios: $(if $(filter metrics logs,$(or $(SCENARIOS),logs)),$(stamps)/clickhouse)
 	@scripts/build release freshet_produce
 	PYTHONPATH=tests/e2e $(python) bench/scenarios/run.py --size $(or $(SIZE),1) $(SCENARIOS)
 
@@ -118,7 +119,7 @@ $(stamps)/micromamba $(stamps)/avro $(stamps)/caf $(stamps)/caf-source $(stamps)
 $(stamps)/env: environment.yml | $(stamps)/micromamba
 	@scripts/install environment build/env $< && touch $@
 
-$(addprefix $(stamps)/,python lint java node servers package-tools): $(stamps)/%: scripts/environments/%.yml | $(stamps)/micromamba
+$(addprefix $(stamps)/,python lint java node servers package-tools clickhouse): $(stamps)/%: scripts/environments/%.yml | $(stamps)/micromamba
 	@scripts/install environment build/$* $< && touch $@
 
 $(stamps)/npm: http/console/package.json http/console/package-lock.json | $(stamps)/node

@@ -21,6 +21,8 @@ SCENARIOS = [
     "backfill",
     "clients",
     # Other shapes of data.
+    "metrics",
+    "logs",
 ]
 
 
