@@ -72,7 +72,7 @@ merged_table table_columns::of(const store& storage, const std::string& table) {
   if (const std::scoped_lock lock(mutex_); known_.contains(table))
     stored = known_[table];
   if (!stored.shape || stored.snapshot != live.snapshot) {
-    view all = storage.pin(table, {&eternity, 1});
+    auto [all, rows] = storage.outline(table);
     const auto held = std::ranges::stable_partition(
         all.entries, [](const view_entry& entry) { return entry.rows->info().stage != segment_stage::live; });
     live.entries.assign(held.begin(), held.end());
@@ -81,7 +81,7 @@ merged_table table_columns::of(const store& storage, const std::string& table) {
     merger.add(all);
     stored = {.snapshot = all.snapshot,
               .shape = std::make_shared<const layout>(layout{.columns = merger.so_far().columns}),
-              .rows = merger.so_far().rows};
+              .rows = rows};
     const std::scoped_lock lock(mutex_);
     if (all.entries.empty())  // Any name may be asked for.
       known_.erase(table);

@@ -119,10 +119,8 @@ result<std::map<std::string, std::vector<interval>>> table_deleter::apply_rules(
   for (const std::string& table : tables_under(name)) {
     std::vector<retention_rule>& order = lists[table];
     order.insert(order.end(), defaults.begin(), defaults.end());
-    if (std::ranges::none_of(order, &retention_rule::drops))
-      continue;
     std::set<time_ms> stored;
-    for (const view_entry& entry : storage.pin(table, {&eternity, 1}).entries) {
+    for (const view_entry& entry : storage.pin(table, droppable_times(order, now)).entries) {
       const segment_info& info = entry.rows->info();
       if (!rules_drop(order, info.chunk, now))
         continue;

@@ -116,6 +116,11 @@ public:
     return {};
   }
 
+  result<> overwrite(const std::string& path, std::string_view bytes) override {
+    TRY_SET(const auto file, posix_file::open(path, O_WRONLY | O_CREAT));
+    return file->append(bytes);
+  }
+
   result<> occupy(const std::string& path, uint64_t bytes) override {
     TRY_SET(const auto file, posix_file::open(path, O_RDWR | O_CREAT));
     if (bytes > 0)

@@ -54,6 +54,9 @@ public:
 
   /// The name of the SQLite VFS that reaches these files. Null is SQLite's own.
   virtual const char* sqlite_vfs() const { return nullptr; }
+
+  /// Writes over the start of a file, which it makes if need be. It syncs nothing.
+  virtual result<> overwrite(const std::string& path, std::string_view bytes) = 0;
 };
 
 std::shared_ptr<file_system> real_file_system();

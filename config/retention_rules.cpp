@@ -1,6 +1,7 @@
 #include "config/retention_rules.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -121,6 +122,20 @@ bool rules_drop(std::span<const retention_rule> rules, interval chunk, time_ms n
   const auto first =
       std::ranges::find_if(rules, [&](const retention_rule& rule) { return rule.matches(chunk, now); });
   return first != rules.end() && first->drops;
+}
+
+std::vector<interval> droppable_times(std::span<const retention_rule> rules, time_ms now) {
+  std::vector<interval> times;
+  for (const retention_rule& rule : std::views::reverse(rules)) {
+    const interval matched = times_of_rule(rule, now);
+    std::vector<interval> parts{rule.drops ? matched : interval()};
+    for (const interval one : times) {
+      parts.push_back(one.cut_to({.start = eternity.start, .end = matched.start}));
+      parts.push_back(one.cut_to({.start = matched.end, .end = eternity.end}));
+    }
+    times = condensed(std::move(parts));
+  }
+  return times;
 }
 
 }  // namespace freshet

@@ -35,5 +35,7 @@ json::array echo(std::span<const retention_rule> rules);
 
 /// The first rule that matches decides. A chunk that none matches is kept.
 bool rules_drop(std::span<const retention_rule> rules, interval chunk, time_ms now);
+/// Sorted and apart. Every chunk that the rules drop lies within them.
+std::vector<interval> droppable_times(std::span<const retention_rule> rules, time_ms now);
 
 }  // namespace freshet

@@ -10,6 +10,7 @@
 #include "base/pause.hpp"
 #include "base/random_id.hpp"
 #include "ingest/lookups/lookup_copy.hpp"
+#include "segment/catalog/commit_mark.hpp"
 #include "segment/catalog/restore_mark.hpp"
 #include "segment/catalog/store.hpp"
 
@@ -75,7 +76,7 @@ public:
   result<> from_disk() {
     TRY(refuse_unfinished_restore(*files_, data_dir_));
     TRY(begin());
-    for (const char* name : {"catalog.db", "catalog.db-wal"}) {
+    for (const char* name : {"catalog.db", "catalog.db-wal", commit_mark::file_name}) {
       std::error_code problem;
       copy_file(data_dir_ / name, filling_ / name, problem);
       if (problem && problem != std::errc::no_such_file_or_directory)

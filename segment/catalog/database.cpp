@@ -4,6 +4,8 @@
 
 #include <sqlite3.h>
 
+#include "segment/catalog/checked_vfs.hpp"
+
 namespace freshet {
 namespace {
 
@@ -37,7 +39,7 @@ std::string sql_row::text() {
 }
 
 void database::closer::operator()(sqlite3* connection) const {
-  sqlite3_close_v2(connection);
+  close_checked(connection);
 }
 
 void database::closer::operator()(sqlite3_stmt* statement) const {
@@ -47,11 +49,8 @@ void database::closer::operator()(sqlite3_stmt* statement) const {
 result<database> database::open(const std::string& path, const char* vfs) {
   database opened;
   opened.path_ = path;
-  sqlite3* connection = nullptr;
-  const int status =
-      sqlite3_open_v2(path.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, vfs);
+  TRY_SET(sqlite3* const connection, open_checked(path, vfs));
   opened.connection_.reset(connection);
-  TRY(opened.check(status));
   // With an exclusive lock the log needs no shared memory, whose map would raise SIGBUS on a full disk.
   TRY(
       opened.script("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
@@ -62,12 +61,18 @@ result<database> database::open(const std::string& path, const char* vfs) {
 result<> database::check(int status) const {
   if (status == SQLITE_OK || status == SQLITE_DONE)
     return {};
+  if (sqlite3_extended_errcode(connection_.get()) == SQLITE_IOERR_DATA)
+    return damage();
   auto code = errc::io;
   if (status == SQLITE_FULL || is_past_quota(connection_.get()))
     code = errc::disk_full;
   else if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
     code = errc::damaged;
   return fail(code, "the catalog {}: {}", path_, sqlite3_errmsg(connection_.get()));
+}
+
+std::unexpected<error> database::damage() const {
+  return fail(errc::damaged, "the catalog {}: restore a backup", last_damage(connection_.get()));
 }
 
 result<> database::script(const std::string& sql) {
@@ -100,6 +105,10 @@ result<int64_t> database::integer(std::string_view sql, sql_values values) {
   return value;
 }
 
+int64_t database::changed_rows() const {
+  return sqlite3_total_changes64(connection_.get());
+}
+
 result<> database::transaction(const std::function<result<>()>& steps) {
   TRY(run("BEGIN IMMEDIATE"));
   auto outcome = steps().and_then([&] { return run("COMMIT"); });
@@ -119,7 +128,11 @@ result<> database::copy_to(const std::string& path, const std::function<result<>
     return copy.check(SQLITE_ERROR);
   while (sqlite3_backup_step(copying.get(), pages_a_step) == SQLITE_OK)
     TRY(between());
-  return copy.check(sqlite3_backup_finish(copying.release()));
+  const int status = sqlite3_backup_finish(copying.release());
+  // SQLite tells the copy of what either side met.
+  if (sqlite3_extended_errcode(copy.connection_.get()) == SQLITE_IOERR_DATA)
+    return damage();
+  return copy.check(status);
 }
 
 }  // namespace freshet

@@ -37,7 +37,7 @@ private:
   int next_ = 0;
 };
 
-/// One SQLite connection, in WAL mode with full syncs. One thread at a time may call it.
+/// One SQLite connection, in WAL mode with full syncs and checked pages. One thread at a time may call it.
 class database {
 public:
   /// `vfs` may be null.
@@ -49,6 +49,9 @@ public:
   result<> run(std::string_view sql, sql_values values = {}, const std::function<void(sql_row)>& visit = {});
   /// The first column of the last row, or zero.
   result<int64_t> integer(std::string_view sql, sql_values values = {});
+
+  /// How many rows its statements have changed since it was opened.
+  int64_t changed_rows() const;
 
   /// All or nothing, and durable once it has returned.
   result<> transaction(const std::function<result<>()>& steps);
@@ -64,6 +67,7 @@ private:
   };
 
   result<> check(int status) const;
+  std::unexpected<error> damage() const;
 
   std::string path_;
   std::unique_ptr<sqlite3, closer> connection_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "segment/catalog/commit_mark.hpp"
 #include "segment/catalog/schema.hpp"
 #include "segment/catalog/segment_folder.hpp"
 
@@ -21,6 +22,7 @@ public:
     TRY_SET(const int64_t version, catalog.integer("PRAGMA user_version"));
     if (version == 0)
       return fail(errc::damaged, "it is empty");
+    TRY(commit_mark(*files_, folder_).check(catalog));
     TRY(migrate_catalog(catalog));
     TRY(catalog.run("SELECT * FROM pragma_integrity_check WHERE integrity_check != 'ok'", {},
                     [&](sql_row row) { report.damage[checked_catalog].push_back(row.text()); }));

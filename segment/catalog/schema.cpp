@@ -144,6 +144,12 @@ CREATE TABLE reject_totals (
   dropped_for_age INTEGER NOT NULL,
   discarded INTEGER NOT NULL,
   replayed INTEGER NOT NULL) STRICT;
+)sql",
+                                   R"sql(
+CREATE INDEX segments_by_chunk ON segments (datasource, chunk_start);
+CREATE INDEX segments_by_length ON segments (datasource, chunk_end - chunk_start);
+CREATE INDEX segments_by_layout ON segments (layout, datasource, chunk_start);
+CREATE INDEX snapshots_by_end ON snapshots (until);
 )sql"};
 
 }  // namespace
@@ -156,6 +162,9 @@ result<> migrate_catalog(database& catalog) {
         "the catalog is of version {}, and this Freshet reads up to version {}: run the newer Freshet "
         "that wrote it",
         version, catalog_steps.size());
+  // This writes each page anew, with room for the checksum that version 2 needs.
+  if (version == 1)
+    TRY(catalog.script("VACUUM"));
   for (auto step = static_cast<size_t>(version); step < catalog_steps.size(); ++step)
     TRY(catalog.transaction([&] {
       return catalog.script(fmt::format("{} PRAGMA user_version = {}", catalog_steps[step], step + 1));

@@ -113,7 +113,6 @@ result<> segment_folder::sync(std::span<draft_file* const> drafts) const {
 
 std::shared_ptr<segment_file> segment_folder::file_named(const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  // Files that no commit took are never discarded by name.
   if (held_.size() > 2 * held_after_pruning_) {
     std::erase_if(held_, [](const auto& one) { return one.second.expired(); });
     held_after_pruning_ = held_.size();
@@ -131,8 +130,6 @@ std::shared_ptr<const stored_piece> segment_folder::piece_of(segment_record reco
 
 void segment_folder::discard(const std::string& name) {
   file_named(name)->set_garbage(true);
-  const std::scoped_lock lock(mutex_);
-  held_.erase(name);
 }
 
 }  // namespace freshet

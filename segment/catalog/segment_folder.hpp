@@ -110,7 +110,7 @@ public:
   result<> sync(std::span<draft_file* const> drafts) const;
 
   std::shared_ptr<const stored_piece> piece_of(segment_record record);
-  /// For a file that the catalog does not name.
+  /// For a file that the catalog does not name. It may be called twice.
   void discard(const std::string& name);
 
 private:

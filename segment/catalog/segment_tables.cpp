@@ -116,10 +116,6 @@ result<std::vector<entry_record>> segment_tables::entries(std::string_view sql, 
   return entries;
 }
 
-result<std::vector<entry_record>> segment_tables::open_entries() {
-  return entries("SELECT * FROM entry_records WHERE removed_in IS NULL ORDER BY rank", {});
-}
-
 result<std::vector<entry_record>> segment_tables::entries_closed_since(const std::string& datasource,
                                                                        int64_t snapshot) {
   // A plus keeps SQLite from searching by that column.
@@ -163,13 +159,9 @@ result<int64_t> segment_tables::last_snapshot() {
   return catalog_.integer("SELECT max(id) FROM snapshots");
 }
 
-result<std::map<std::string, int64_t>> segment_tables::current_snapshots() {
-  std::map<std::string, int64_t> current;
-  TRY(catalog_.run("SELECT datasource, max(id) FROM snapshots GROUP BY datasource", {}, [&](sql_row row) {
-    int64_t& id = current[row.text()];
-    id = row.integer();
-  }));
-  return current;
+result<bool> segment_tables::needs_file(std::string_view name) {
+  TRY_SET(const int64_t found, catalog_.integer("SELECT 1 FROM segments WHERE file = ? LIMIT 1", {name}));
+  return found != 0;
 }
 
 result<std::set<std::string>> segment_tables::files() {
@@ -208,40 +200,55 @@ result<retained_size> segment_tables::retained(const std::string& datasource) {
   return size;
 }
 
-result<std::set<std::string>> segment_tables::expire(time_ms before, std::set<std::string> datasources) {
+result<std::set<std::string>> segment_tables::expire(time_ms before,
+                                                     const std::set<std::string>& datasources) {
+  std::map<std::string, int64_t> last_dropped;
+  for (const std::string& datasource : datasources)
+    last_dropped[datasource] = INT64_MAX;
   TRY(catalog_.run(
-      "DELETE FROM snapshots WHERE until < ? AND id IN (SELECT id FROM (SELECT id, datasource AS owner, "
-      "lead(id) OVER (PARTITION BY datasource ORDER BY id) AS next FROM snapshots) WHERE NOT EXISTS "
-      "(SELECT 1 FROM leases l WHERE l.datasource IN ('', owner) AND snapshot >= id AND snapshot < next AND "
-      "appends_after = 0)) RETURNING datasource",
-      {before}, [&](sql_row row) { datasources.insert(row.text()); }));
-  return sweep(datasources, {});
+      "DELETE FROM snapshots AS s WHERE until < ? AND NOT EXISTS (SELECT 1 FROM leases l WHERE "
+      "l.datasource IN ('', s.datasource) AND appends_after = 0 AND snapshot >= s.id AND snapshot < "
+      "(SELECT min(n.id) FROM snapshots n WHERE n.datasource = s.datasource AND n.id > s.id)) "
+      "RETURNING datasource, id",
+      {before}, [&](sql_row row) {
+        int64_t& last = last_dropped[row.text()];
+        last = std::max(last, row.integer());
+      }));
+  return sweep(last_dropped, {});
 }
 
-result<std::set<std::string>> segment_tables::sweep(const std::set<std::string>& datasources,
+result<std::set<std::string>> segment_tables::sweep(const std::map<std::string, int64_t>& last_dropped,
                                                     std::set<time_ms> segments) {
-  for (const auto& datasource : datasources)
+  // An entry that outlived the next snapshot that is kept has lost nothing, so later history is not read.
+  for (const auto& [datasource, snapshot] : last_dropped)
     TRY(catalog_.run(
-        "DELETE FROM entries WHERE datasource = ?1 AND removed_in > 0 AND NOT EXISTS "
+        "DELETE FROM entries WHERE datasource = ?1 AND removed_in BETWEEN 1 AND "
+        "(SELECT coalesce(min(n.id), ?2) FROM snapshots n WHERE n.datasource = ?1 AND n.id > ?2) "
+        "AND NOT EXISTS "
         "(SELECT 1 FROM snapshots s WHERE s.datasource = ?1 AND s.id >= added_in AND s.id < removed_in) "
-        "AND NOT EXISTS (SELECT 1 FROM leases l WHERE appended AND l.datasource = ?1 AND snapshot >= "
-        "added_in "
-        "AND appends_after > 0 AND appends_after < added_in) RETURNING segment",
-        {datasource}, [&](sql_row row) { segments.insert(row.integer()); }));
+        "AND NOT EXISTS (SELECT 1 FROM leases l WHERE appended AND l.datasource = ?1 "
+        "AND snapshot >= added_in AND appends_after > 0 AND appends_after < added_in) RETURNING segment",
+        {datasource, snapshot}, [&](sql_row row) { segments.insert(row.integer()); }));
 
   std::set<std::string> touched;
+  std::set<int64_t> layouts;
   for (const int64_t segment : segments)
     TRY(catalog_.run(
         "DELETE FROM segments WHERE version = ?1 AND NOT EXISTS (SELECT 1 FROM entries WHERE segment = ?1) "
-        "AND NOT EXISTS (SELECT 1 FROM unused WHERE segment = ?1) RETURNING file",
-        {segment}, [&](sql_row row) { touched.insert(row.text()); }));
-  if (!touched.empty())
-    TRY(catalog_.run("DELETE FROM layouts WHERE id NOT IN (SELECT layout FROM segments)"));
+        "AND NOT EXISTS (SELECT 1 FROM unused WHERE segment = ?1) RETURNING file, layout",
+        {segment}, [&](sql_row row) {
+          touched.insert(row.text());
+          layouts.insert(row.integer());
+        }));
+  for (const int64_t layout : layouts)
+    TRY(catalog_.run(
+        "DELETE FROM layouts WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM segments WHERE layout = ?1)",
+        {layout}));
 
   std::set<std::string> freed;
   for (const auto& file : touched) {
-    TRY_SET(const int64_t needed, catalog_.integer("SELECT 1 FROM segments WHERE file = ? LIMIT 1", {file}));
-    if (needed == 0)
+    TRY_SET(const bool needed, needs_file(file));
+    if (!needed)
       freed.insert(file);
   }
   return freed;

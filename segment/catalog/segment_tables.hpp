@@ -72,7 +72,6 @@ public:
   /// It is `errc::conflict` if an entry to be closed is not open.
   result<int64_t> commit(snapshot_change& change);
 
-  result<std::vector<entry_record>> open_entries();
   /// Those that were open at a snapshot, which may be another datasource's, and are closed now.
   result<std::vector<entry_record>> entries_closed_since(const std::string& datasource, int64_t snapshot);
   /// The least id of those that were opened after a snapshot, or zero. Ids rise with snapshots.
@@ -88,20 +87,21 @@ public:
                                                   const std::set<time_ms>& versions);
   /// Of any datasource. It is zero before the first.
   result<int64_t> last_snapshot();
-  /// By datasource.
-  result<std::map<std::string, int64_t>> current_snapshots();
   /// The files that any snapshot needs.
   result<std::set<std::string>> files();
+  result<bool> needs_file(std::string_view name);
   /// By datasource.
   result<std::map<std::string, history_counts>> count_history();
   result<retained_size> retained(const std::string& datasource);
 
   /// Drops the snapshots that stopped being current before this time, but for the leased ones. It then sweeps
   /// their datasources and the given ones.
-  result<std::set<std::string>> expire(time_ms before, std::set<std::string> datasources);
+  result<std::set<std::string>> expire(time_ms before, const std::set<std::string>& datasources);
   /// Drops these datasources' entries that no snapshot or lease has. Their segments and the given ones go
   /// too, unless they have an entry or wait for a kill. Returns the files that are no longer needed.
-  result<std::set<std::string>> sweep(const std::set<std::string>& datasources, std::set<time_ms> segments);
+  /// Each datasource comes with the last of its snapshots that was just dropped, or with `INT64_MAX`.
+  result<std::set<std::string>> sweep(const std::map<std::string, int64_t>& last_dropped,
+                                      std::set<time_ms> segments);
 
   /// Runs a query whose first columns are those of `segments`. `visit` may take the others.
   result<> segments(std::string_view sql, sql_values values,

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "segment/catalog/commit_mark.hpp"
 #include "segment/catalog/lease_table.hpp"
 #include "segment/catalog/restore_mark.hpp"
 #include "segment/catalog/schema.hpp"
+#include "segment/catalog/store_loader.hpp"
 
 namespace freshet {
 namespace {
@@ -42,7 +44,10 @@ store::store(store_options options, std::shared_ptr<void> lock, database catalog
     : options_(std::move(options)),
       folder_lock_(std::move(lock)),
       segments_(options_.files, segments_path(options_), options_.cache_bytes),
-      catalog_(std::move(catalog)) {}
+      catalog_(std::move(catalog)),
+      loader_(std::make_unique<loader>(*this)) {}
+
+store::~store() = default;
 
 result<std::unique_ptr<store>> store::open(store_options options) {
   file_system& files = *options.files;
@@ -66,55 +71,38 @@ result<std::unique_ptr<store>> store::open(store_options options) {
 }
 
 result<> store::load() {
-  TRY_SET(const auto present, segments_.list());
   TRY_SET(const int64_t catalog_version, catalog_.integer("PRAGMA user_version"));
-  if (catalog_version == 0 && !present.empty())
-    return fail(
-        errc::damaged,
-        "the data folder {} has segment files but its catalog.db is missing or empty: restore it with its "
-        "catalog.db-wal, or move the segments folder away to start anew",
-        options_.folder);
+  if (catalog_version == 0) {
+    TRY_SET(const auto present, segments_.list());
+    if (!present.empty())
+      return fail(
+          errc::damaged,
+          "the data folder {} has segment files but its catalog.db is missing or empty: restore it with its "
+          "catalog.db-wal, or move the folder away to start anew",
+          options_.folder);
+  }
+  TRY_SET(const bool marked, commit_mark(*options_.files, options_.folder).check(catalog_));
   TRY(migrate_catalog(catalog_));
   TRY(options_.files->sync_folder(options_.folder));
 
   TRY(load_rejects());
-  segment_tables tables(catalog_);
-  TRY_SET(version_ceiling_, tables.version_ceiling());
+  TRY_SET(version_ceiling_, segment_tables(catalog_).version_ceiling());
   last_version_ = version_ceiling_;
-  TRY_SET(const auto snapshots, tables.current_snapshots());
-  for (const auto& [datasource, id] : snapshots)
-    timelines_[datasource].snapshot = id;
-  TRY_SET(auto entries, tables.open_entries());
-  for (auto& record : entries) {
-    auto entry = entry_of(std::move(record));
-    changed_.insert({.datasource = entry.info().datasource, .chunk = entry.info().chunk});
-    timelines_[entry.info().datasource].put(entry);
-  }
-
-  TRY_SET(const auto needed, tables.files());
-  for (const auto& name : present) {
-    if (needed.contains(name))
-      continue;
-    // A file's version is set aside before the file is made, so a higher one shows a catalog that went back.
-    if (segment_file_version(name) > version_ceiling_)
-      return fail(
-          errc::damaged,
-          "the catalog in {} is older than the segment file {}: restore catalog.db and catalog.db-wal from "
-          "the same moment as the segments, or move the newer files away",
-          options_.folder, name);
-    segments_.discard(name);
-  }
+  TRY(loader_->start(marked));
   disk_full_ = !take_reserve(options_, reserve_bytes);
   return {};
 }
 
+const timeline& store::line_of(const std::string& datasource) const {
+  static const timeline none;
+  const auto found = timelines_.find(datasource);
+  return found != timelines_.end() ? found->second : none;
+}
+
 timeline_entry store::entry_of(entry_record record) {
-  piece_ptr shown;
-  {
-    const std::scoped_lock lock(timelines_mutex_);
-    if (const auto line = timelines_.find(record.segment.info.datasource); line != timelines_.end())
-      shown = line->second.find_stored(record.segment.info, record.rank);
-  }
+  std::unique_lock lock(timelines_mutex_);
+  piece_ptr shown = line_of(record.segment.info.datasource).find_stored(record.segment.info, record.rank);
+  lock.unlock();
   return {.rows = shown ? std::move(shown) : segments_.piece_of(std::move(record.segment)),
           .visible = record.visible,
           .rank = record.rank,
@@ -122,15 +110,20 @@ timeline_entry store::entry_of(entry_record record) {
 }
 
 view store::pin(const std::string& datasource, std::span<const interval> intervals) const {
+  loader_->read(datasource, intervals);
   const std::scoped_lock lock(timelines_mutex_);
-  const auto found = timelines_.find(datasource);
-  return found != timelines_.end() ? found->second.within(intervals) : view();
+  return line_of(datasource).within(intervals);
 }
 
 view store::pin_live(const std::string& datasource) const {
   const std::scoped_lock lock(timelines_mutex_);
-  const auto found = timelines_.find(datasource);
-  return found != timelines_.end() ? found->second.live() : view();
+  return line_of(datasource).live();
+}
+
+table_outline store::outline(const std::string& datasource) const {
+  loader_->read_outline(datasource);
+  const std::scoped_lock lock(timelines_mutex_);
+  return line_of(datasource).outline();
 }
 
 std::vector<std::string> store::datasources() const {
@@ -143,16 +136,23 @@ std::vector<std::string> store::datasources() const {
 }
 
 std::vector<timeline_entry> store::entries(const chunk_name& where) const {
+  loader_->read(where.datasource, {&where.chunk, 1});
   const std::scoped_lock lock(timelines_mutex_);
-  const auto found = timelines_.find(where.datasource);
-  return found != timelines_.end() ? found->second.entries(where.chunk) : std::vector<timeline_entry>();
+  return line_of(where.datasource).entries(where.chunk);
 }
 
 std::vector<timeline_entry> store::stored_entries(const std::string& datasource,
                                                   std::span<const interval> intervals) const {
+  // All are read, so that a table whose last rows are then dropped is known to be empty.
+  loader_->read(datasource, {&eternity, 1});
   const std::scoped_lock lock(timelines_mutex_);
-  const auto found = timelines_.find(datasource);
-  return found != timelines_.end() ? found->second.stored_within(intervals) : std::vector<timeline_entry>();
+  return line_of(datasource).stored_within(intervals);
+}
+
+std::set<interval> store::mergeable_chunks(const std::string& datasource) const {
+  loader_->read(datasource, {&eternity, 1});
+  const std::scoped_lock lock(timelines_mutex_);
+  return line_of(datasource).mergeable_chunks();
 }
 
 std::set<chunk_name> store::take_changed_chunks() {
@@ -161,6 +161,7 @@ std::set<chunk_name> store::take_changed_chunks() {
 }
 
 result<time_ms> store::new_version() {
+  loader_->await_listing();
   const std::scoped_lock lock(version_mutex_);
   const time_ms version = std::max(last_version_ + 1, now());
   if (version > version_ceiling_) {
@@ -192,28 +193,22 @@ void store::publish(const std::vector<piece_ptr>& live) {
 }
 
 void store::withdraw(const std::string& datasource, const std::string& supervisor) {
-  const auto its_live_rows = [&](const timeline_entry& entry) {
-    return entry.id == 0 && entry.info().writer == supervisor;
-  };
   live_rejects_.withdraw(datasource, supervisor);
   const std::scoped_lock lock(timelines_mutex_);
-  timeline& line = timelines_[datasource];
-  for (const interval chunk : line.chunks())
-    line.withdrawals += line.remove(chunk, its_live_rows).size();
+  timelines_[datasource].withdraw(supervisor);
 }
 
 uint64_t store::withdrawals(const std::string& datasource) const {
   const std::scoped_lock lock(timelines_mutex_);
-  const auto found = timelines_.find(datasource);
-  return found != timelines_.end() ? found->second.withdrawals : 0;
+  return line_of(datasource).withdrawals;
 }
 
 result<> store::expire(time_ms before) {
   std::set<std::string> freed;
   std::unique_lock lock(catalog_mutex_);
   TRY(transact([&]() -> result<> {
-    TRY_SET(auto released, lease_table(catalog_, now()).drop_lapsed());
-    TRY_SET(freed, segment_tables(catalog_).expire(before, std::move(released)));
+    TRY_SET(const auto released, lease_table(catalog_, now()).drop_lapsed());
+    TRY_SET(freed, segment_tables(catalog_).expire(before, released));
     return {};
   }));
   // They may hold the files.

@@ -64,11 +64,13 @@ struct replay_commit {
 /// A data folder: the catalog, the segment files, and in memory what is visible now.
 ///
 /// Any thread may call it. Commits are made one at a time, and each is durable before it is shown.
-/// `pin` and `publish` take only a short lock, and never wait for the disk.
+/// `pin` and `publish` take only a short lock, and never wait for the disk, but for a `pin` of chunks that
+/// are still unread just after a start.
 class store {
 public:
   /// It is `errc::conflict` if another process has the folder open.
   static result<std::unique_ptr<store>> open(store_options options);
+  ~store();
 
   time_ms now() const { return options_.clock(); }
 
@@ -76,10 +78,14 @@ public:
   view pin(const std::string& datasource, std::span<const interval> intervals) const;
   /// Just the live rows, at a cost that follows their number and not the table's size.
   view pin_live(const std::string& datasource) const;
+  table_outline outline(const std::string& datasource) const;
   std::vector<std::string> datasources() const;
   std::vector<timeline_entry> entries(const chunk_name& where) const;
-  /// The chunks whose stored entries have changed since the last call. The first call gives all.
+  /// The chunks whose stored entries have changed since the last call. A start counts as a change of the
+  /// mergeable ones.
   std::set<chunk_name> take_changed_chunks();
+  /// Those that have several entries, or one that is not merged.
+  std::set<interval> mergeable_chunks(const std::string& datasource) const;
 
   /// Leases the newest snapshot, which names the stored rows of every datasource, and returns its id.
   result<int64_t> lease();
@@ -119,6 +125,9 @@ public:
   /// none is claimed. Else it is `errc::conflict`.
   result<> replace(const std::vector<timeline_entry>& inputs, std::vector<segment_record> outputs,
                    draft_file& file);
+  /// The same for several chunks of one datasource, in one commit.
+  result<> replace(const std::vector<timeline_entry>& inputs, std::vector<segment_record> outputs,
+                   std::vector<draft_file*> files);
 
   // Each of the next five is one commit, which `also` joins. Live rows and later entries are untouched.
 
@@ -212,6 +221,7 @@ public:
 
 private:
   class held_claim;
+  class loader;
   class stored_history;
 
   struct past_timeline {
@@ -235,7 +245,9 @@ private:
                   std::span<const reject_run_ptr> stored = {});
   std::vector<timeline_entry> stored_entries(const std::string& datasource,
                                              std::span<const interval> intervals) const;
-  /// The caller holds `timelines_mutex_`.
+  // The caller of these two holds `timelines_mutex_`.
+  /// An empty one if the datasource has none.
+  const timeline& line_of(const std::string& datasource) const;
   result<> check_unclaimed(const std::string& datasource, std::span<const interval> ranges) const;
   void show(snapshot_change change, int64_t snapshot);
   /// It shares the piece of a segment that is visible now.
@@ -266,7 +278,8 @@ private:
   int64_t rejects_promised_ = 0;
   int64_t reject_ceiling_ = 0;
 
-  std::mutex catalog_mutex_;  ///< Taken before the timelines'.
+  /// Taken before the timelines'. Its holder may ask for unread chunks, whose reading takes it again.
+  std::recursive_mutex catalog_mutex_;
   database catalog_;
   std::list<past_timeline> past_;  ///< The last used is first.
 
@@ -281,6 +294,8 @@ private:
 
   std::mutex reserve_mutex_;
   std::atomic<bool> disk_full_ = false;
+
+  std::unique_ptr<loader> loader_;  ///< Last, since its thread uses the rest.
 };
 
 }  // namespace freshet

@@ -1,11 +1,12 @@
 #include <algorithm>
 
+#include "segment/catalog/commit_mark.hpp"
 #include "segment/catalog/store.hpp"
 
 namespace freshet {
 
 result<> store::transact(const std::function<result<>()>& steps) {
-  auto outcome = catalog_.transaction(steps);
+  auto outcome = commit_mark(*options_.files, options_.folder).transact(catalog_, steps);
   if (!outcome)
     note_failure(outcome.error());
   return outcome;
@@ -108,16 +109,24 @@ result<> store::append(append_commit commit, draft_file* file) {
 
 result<> store::replace(const std::vector<timeline_entry>& inputs, std::vector<segment_record> outputs,
                         draft_file& file) {
+  return replace(inputs, std::move(outputs), std::vector{&file});
+}
+
+result<> store::replace(const std::vector<timeline_entry>& inputs, std::vector<segment_record> outputs,
+                        std::vector<draft_file*> files) {
   ENSURE(!inputs.empty() && !outputs.empty());
   snapshot_change change{.datasource = inputs.front().info().datasource, .operation = "replace"};
-  for (const auto& input : inputs)
+  std::map<interval, int64_t> ranks;
+  for (const auto& input : inputs) {
     change.closed.push_back({.id = input.id, .chunk = input.info().chunk});
-  const int64_t rank = std::ranges::min(inputs, {}, &timeline_entry::rank).rank;
+    int64_t& least = ranks.try_emplace(input.info().chunk, input.rank).first->second;
+    least = std::min(least, input.rank);
+  }
   for (auto& segment : outputs) {
     const interval chunk = segment.info.chunk;
-    change.opened.push_back({.segment = std::move(segment), .visible = chunk, .rank = rank});
+    change.opened.push_back({.segment = std::move(segment), .visible = chunk, .rank = ranks.at(chunk)});
   }
-  return commit(std::move(change), {&file}, [&](snapshot_change&) -> result<> {
+  return commit(std::move(change), std::move(files), [&](snapshot_change&) -> result<> {
     for (const auto& input : inputs)
       if (is_claimed(input.info().version))
         return fail(errc::conflict, "a task is rewriting the segment {}", input.info().id());

@@ -2,7 +2,7 @@
 #include <ranges>
 
 #include "base/time/iso.hpp"
-#include "segment/catalog/store.hpp"
+#include "segment/catalog/store_loader.hpp"
 #include "segment/catalog/unused_tables.hpp"
 
 namespace freshet {
@@ -11,11 +11,11 @@ class store::held_claim final : public range_claim {
 public:
   /// The caller holds the store's `timelines_mutex_`.
   held_claim(store& owner, std::string datasource, std::vector<interval> claimed)
-      : ranges(std::move(claimed)), owner_(owner), datasource_(std::move(datasource)) {
-    if (const auto line = owner_.timelines_.find(datasource_); line != owner_.timelines_.end()) {
-      snapshot = line->second.snapshot;
-      entries_ = line->second.stored_within(ranges);
-    }
+      : ranges(std::move(claimed)),
+        snapshot(owner.line_of(datasource).snapshot),
+        owner_(owner),
+        datasource_(std::move(datasource)),
+        entries_(owner.line_of(datasource_).stored_within(ranges)) {
     owner_.claims_.insert(this);
     for (const timeline_entry& entry : entries_)
       owner_.claimed_.insert(entry.info().version);
@@ -123,6 +123,7 @@ result<> store::check_unclaimed(const std::string& datasource, std::span<const i
 result<std::unique_ptr<const range_claim>> store::claim(const std::string& datasource,
                                                         std::vector<interval> ranges) {
   ranges = condensed(std::move(ranges));
+  loader_->read(datasource, ranges);
   // With the catalog's lock, no merge is between its check and its showing.
   const std::scoped_lock catalog_lock(catalog_mutex_);
   const std::scoped_lock lock(timelines_mutex_);

@@ -107,7 +107,7 @@ result<uint64_t> store::kill(const std::string& datasource, const kill_request& 
         killed.insert(info.version);
         TRY(unused_tables(catalog_, datasource).kill(info.version));
       }
-    TRY_SET(freed, segment_tables(catalog_).sweep({datasource}, killed));
+    TRY_SET(freed, segment_tables(catalog_).sweep({{datasource, INT64_MAX}}, killed));
     return join_documents(also);
   };
   std::unique_lock lock(catalog_mutex_);

@@ -1,5 +1,6 @@
 #include "config/retention_rules.hpp"
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -51,7 +52,11 @@ TEST(retention_rules, the_first_rule_that_matches_decides) {
     std::string days;
     for (int day = 1; day <= 7; ++day) {
       const interval chunk = must(parse_interval(fmt::format("2024-03-0{}/P1D", day)));
-      days += rules_drop(rules, chunk, parse_iso(now).value_or(0)) ? 'x' : '.';
+      const time_ms time = parse_iso(now).value_or(0);
+      days += rules_drop(rules, chunk, time) ? 'x' : '.';
+      const auto has_chunk = [&](interval times) { return times.contains(chunk); };
+      EXPECT_EQ(std::ranges::any_of(droppable_times(rules, time), has_chunk), days.back() == 'x')
+          << text << " at " << now << " on day " << day;
     }
     EXPECT_EQ(days, wanted) << text << " at " << now;
   }

@@ -1,12 +1,10 @@
 """Backups to a folder, and restores from one."""
 
-import contextlib
 import hashlib
 import os
 import resource
 import shutil
 import socket
-import sqlite3
 
 import pytest
 
@@ -26,6 +24,7 @@ from backups import (
     run,
     succeed,
 )
+from catalog_file import ask_catalog
 from processes import ROOT, eventually
 from server import Server
 from task_queue import Task
@@ -54,11 +53,6 @@ def flip_byte(path, place=40):
 
 def segments_of(data):
     return {path.name: path.read_bytes() for path in data.glob("segments/*")}
-
-
-def ask_catalog(data, sql):
-    with contextlib.closing(sqlite3.connect(data / "catalog.db")) as catalog, catalog:
-        return catalog.execute(sql).fetchall()
 
 
 def test_a_backup_under_load_restores_and_catches_up_with_each_row_once(server, stream, target, tmp_path):

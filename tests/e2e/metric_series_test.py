@@ -4,12 +4,12 @@ import os
 import re
 import resource
 import shutil
-import sqlite3
 import time
 from pathlib import Path
 
 import pytest
 
+from catalog_file import opened_catalog
 from processes import ROOT, eventually
 from stream import START_MS, row
 from task_queue import INDEXER, HeldFile, Task, index_spec, inline
@@ -142,15 +142,15 @@ def test_datasources_with_a_long_history_take_turns_to_have_it_measured(server):
         load(server, table, [row(1)]).succeed()
     assert server.terminate() == 0
     # Each gets 6,000 merged-away segments of 10 bytes, which its snapshot still needs.
-    catalog = sqlite3.connect(server.data / "catalog.db")
-    catalog.executescript("""
-        CREATE TEMP TABLE old AS
-          WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 12000)
-          SELECT s.* FROM segments s JOIN n ON datasource = iif(i % 2, 'a', 'b');
-        UPDATE old SET version = rowid, bytes = 10;
-        INSERT INTO segments SELECT * FROM old;
-        INSERT INTO entries SELECT NULL, datasource, version, chunk_start, chunk_end, 0, 1, 1000, 0 FROM old;
-    """)
-    catalog.close()
+    with opened_catalog(server.data) as catalog:
+        catalog.executescript("""
+            CREATE TEMP TABLE old AS
+              WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 12000)
+              SELECT s.* FROM segments s JOIN n ON datasource = iif(i % 2, 'a', 'b');
+            UPDATE old SET version = rowid, bytes = 10;
+            INSERT INTO segments SELECT * FROM old;
+            INSERT INTO entries
+              SELECT NULL, datasource, version, chunk_start, chunk_end, 0, 1, 1000, 0 FROM old;
+        """)
     server.start()
     assert [server.metric("freshet_snapshot_retained_bytes") for _ in range(3)] == [60_000, 120_000, 120_000]

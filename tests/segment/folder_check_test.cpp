@@ -76,7 +76,7 @@ TEST_F(folder_check_test, a_lost_or_cut_catalog_is_named) {
 }
 
 TEST_F(folder_check_test, a_catalog_that_lost_rows_or_commits_is_named) {
-  change_catalog("DELETE FROM segments WHERE merged; DELETE FROM counters");
+  change_catalog("DELETE FROM segments WHERE merged; DELETE FROM counters WHERE name != 'commits'");
   EXPECT_THAT(checked().damage, ElementsAre(Pair("catalog.db", ElementsAre(HasSubstr("has lost the segment"),
                                                                            HasSubstr("is older than")))));
 }

@@ -234,7 +234,7 @@ TEST_F(store_test, keeps_the_segments_if_the_catalog_is_lost_old_or_damaged) {
 
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "catalog.db is missing or empty"},
-      {old, "is older than the segment file"},
+      {old, "catalog.db is an older copy"},
       {good.substr(0, good.size() / 2), "the catalog /data/catalog.db"},
       {std::string(good.size(), 'x'), "the catalog /data/catalog.db"}};
   for (const auto& [bytes, words] : cases) {
@@ -243,6 +243,9 @@ TEST_F(store_test, keeps_the_segments_if_the_catalog_is_lost_old_or_damaged) {
     EXPECT_THAT(failure(rig.open()), ::testing::HasSubstr(words)) << "at the second try";
     rig.storage.reset();
   }
+  must(rig.disk->remove("/data/last-commit"));
+  rig.disk->set_contents("/data/catalog.db", old);
+  EXPECT_THAT(failure(rig.open()), ::testing::HasSubstr("is older than the segment file"));
   rig.disk->set_contents("/data/catalog.db", good);
   must(rig.open());
   EXPECT_EQ(rig.difference(table, 20), "");

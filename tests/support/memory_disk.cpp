@@ -193,6 +193,11 @@ result<> memory_disk::remove(const std::string& path) {
   return {};
 }
 
+result<> memory_disk::overwrite(const std::string& path, std::string_view bytes) {
+  TRY_SET(const auto opened, open_or_create(path));
+  return opened->write(0, bytes);
+}
+
 result<> memory_disk::occupy(const std::string& path, uint64_t bytes) {
   const std::scoped_lock lock(mutex_);
   TRY(open_or_create(path));

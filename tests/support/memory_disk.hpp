@@ -51,6 +51,7 @@ public:
   result<std::unique_ptr<writable_file>> create(const std::string& path) override;
   result<std::shared_ptr<const readable_file>> open(const std::string& path) override;
   result<> remove(const std::string& path) override;
+  result<> overwrite(const std::string& path, std::string_view bytes) override;
   result<> occupy(const std::string& path, uint64_t bytes) override;
   result<std::shared_ptr<void>> lock(const std::string& path) override;
   const char* sqlite_vfs() const override { return vfs_name_.c_str(); }

@@ -28,6 +28,9 @@ public:
     return disk_->open(path);
   }
   result<> remove(const std::string& path) override { return disk_->remove(path); }
+  result<> overwrite(const std::string& path, std::string_view bytes) override {
+    return disk_->overwrite(path, bytes);
+  }
   result<> occupy(const std::string& path, uint64_t bytes) override { return disk_->occupy(path, bytes); }
   result<std::shared_ptr<void>> lock(const std::string& path) override { return disk_->lock(path); }
   const char* sqlite_vfs() const override { return disk_->sqlite_vfs(); }
