@@ -6,6 +6,7 @@
 
 #include "base/caller.hpp"
 #include "base/text.hpp"
+#include "config/restore_members.hpp"
 #include "config/spec_fields.hpp"
 
 namespace freshet {
@@ -26,7 +27,7 @@ result<const json::object*> members_of(const json_node& node) {
 result<std::string> environment_value(const json_node& node) {
   TRY_SET(const std::string variable, parse_name(node));
   TRY(require_server_admin(node.path() + ", which reads the server's environment,"));
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing in the server changes its environment.
+  // This is safe on any thread, as nothing in the server changes its environment.
   if (const char* value = std::getenv(variable.c_str()))
     return value;
   return node.refuse("the server has no such environment variable; set it and restart the server");
@@ -129,16 +130,10 @@ result<bool> restore_secrets(json::value& submitted, const json_node& stored, co
     submitted = stored.value();
     return true;
   }
-  bool restored = false;
-  if (auto* members = submitted.if_object()) {
-    for (auto& member : *members) {
-      const std::string_view name = member.key();
-      TRY_SET(const bool found,
-              restore_secrets(member.value(), stored[name], fmt::format("{}.{}", path, name)));
-      restored = restored || found;
-    }
-  }
-  return restored;
+  return restore_members(submitted, path,
+                         [&](std::string_view key, json::value& member, const std::string& place) {
+                           return restore_secrets(member, stored[key], place);
+                         });
 }
 
 }  // namespace freshet

@@ -10,6 +10,8 @@
 
 namespace freshet {
 
+inline constexpr std::string_view lookup_factory_key = "lookupExtractorFactory";
+
 /// The types `map` and `staticMap`, whose entries are in the spec.
 struct inline_lookup {};
 

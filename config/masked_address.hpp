@@ -1,10 +1,14 @@
 #pragma once
 
+#include <string>
+
 #include "base/json.hpp"
 
 /// What an echoed spec shows of addresses, which may hold secrets.
 namespace freshet {
 
+/// With `secret_mask` for any user and password.
+std::string with_user_masked(std::string url);
 /// A URL's user and password are secrets, and its query may be a signature.
 json::value masked_address(const json::value& uri);
 

@@ -8,13 +8,6 @@
 #include "config/spec_fields.hpp"
 
 namespace freshet {
-namespace {
-
-json_node member_or_alias(const json_node& node, std::string_view name, std::string_view alias) {
-  return !node[name].given() && node[alias].given() ? node[alias] : node[name];
-}
-
-}  // namespace
 
 result<offsets_request> parse_offsets_request(const json::value& request) {
   const json_node root(request);
@@ -28,9 +21,9 @@ result<offsets_request> parse_offsets_request(const json::value& request) {
     return *time;
   TRY(partitions.expect_object());
   TRY(partitions["type"].choice<bool>({{"end", true}}, true));
-  TRY_SET(const std::string topic, parse_name(member_or_alias(partitions, "stream", "topic")));
+  TRY_SET(const std::string topic, parse_name(either_field(partitions, "stream", "topic")));
 
-  const json_node listed = member_or_alias(partitions, "partitionOffsetMap", "partitionSequenceNumberMap");
+  const json_node listed = either_field(partitions, "partitionOffsetMap", "partitionSequenceNumberMap");
   const auto* members = listed.value().if_object();
   if (members == nullptr || members->empty())
     return listed.refuse(R"(give the next offset of at least one partition, such as {"0":100})");

@@ -21,11 +21,6 @@ result<std::optional<uint64_t>> parse_row_count(const json_node& node) {
   return static_cast<uint64_t>(std::min(count, segment_rows_ceiling));
 }
 
-/// A field, or else its older name.
-json_node either_field(const json_node& parent, std::string_view name, std::string_view older) {
-  return parent[parent[name].given() || !parent[older].given() ? name : older];
-}
-
 result<> read_segment_sizes(const json_node& node, partitions_spec& spec) {
   using enum partitions_spec::scheme;
   TRY_SET(const auto most, parse_row_count(either_field(node, "maxRowsPerSegment", "maxPartitionSize")));

@@ -51,6 +51,10 @@ result<std::optional<period>> parse_optional_period(const json_node& node) {
   return node.blame(parse_period(fmt::format("PT{}.{:03}S", length / ms_per_second, length % ms_per_second)));
 }
 
+json_node either_field(const json_node& parent, std::string_view name, std::string_view older) {
+  return parent[parent[name].given() || !parent[older].given() ? name : older];
+}
+
 result<> expect_optional_object(const json_node& node) {
   return node.given() ? node.expect_object() : result<>();
 }

@@ -19,6 +19,9 @@ result<std::string> parse_name(const json_node& node);
 /// ISO 8601 text, or a number of milliseconds. Empty if absent.
 result<std::optional<period>> parse_optional_period(const json_node& node);
 
+/// A field, or else its older name.
+json_node either_field(const json_node& parent, std::string_view name, std::string_view older);
+
 /// Fails if the field is given and is not an object.
 result<> expect_optional_object(const json_node& node);
 

@@ -1,18 +1,12 @@
 #include "query/cast.hpp"
 
+#include <cmath>
+
 #include "base/numbers.hpp"
 #include "segment/column_builder.hpp"
 
 namespace freshet {
 namespace {
-
-/// The element of an array of one. Any other cell is itself.
-cell_view sole_element(cell_view cell) {
-  if (cell.tag() != cell_tag::array || cell.as_text().empty())
-    return cell;
-  const cell_view first(cell.as_text());
-  return first.bytes().size() == cell.as_text().size() ? first : cell;
-}
 
 void write_array_cast(cell_writer out, cell_view cell, value_type element) {
   if (cell.tag() == cell_tag::null || (cell.tag() == cell_tag::object && element != value_type::json)) {
@@ -93,6 +87,14 @@ std::optional<std::string> cast_to_text(cell_view cell) {
   if (cell.tag() >= cell_tag::array)
     return std::nullopt;
   return cast_to_long(cell).transform([](int64_t whole) { return std::to_string(whole); });
+}
+
+std::optional<int64_t> exact_long(cell_view cell) {
+  if (cell.tag() >= cell_tag::string)
+    return std::nullopt;
+  if (cell.tag() != cell_tag::float64)
+    return cast_to_long(cell);
+  return std::trunc(cell.as_double()) == cell.as_double() ? checked_long(cell.as_double()) : std::nullopt;
 }
 
 void write_cast(cell_writer out, cell_view cell, value_type type) {

@@ -13,9 +13,20 @@
 /// `1.5`. Numbers become text in Java's spelling. A scalar becomes an array of one, and the reverse.
 namespace freshet {
 
+/// The element of an array of one. Any other cell is itself.
+inline cell_view sole_element(cell_view cell) {
+  if (cell.tag() != cell_tag::array || cell.as_text().empty())
+    return cell;
+  const cell_view first(cell.as_text());
+  return first.bytes().size() == cell.as_text().size() ? first : cell;
+}
+
 std::optional<int64_t> cast_to_long(cell_view cell);
 std::optional<double> cast_to_double(cell_view cell);
 std::optional<std::string> cast_to_text(cell_view cell);
+
+/// A number or a boolean, if a long holds it with no loss.
+std::optional<int64_t> exact_long(cell_view cell);
 
 /// Writes one cell. To `json`, `aggregate` and `unknown`, it is a copy.
 void write_cast(cell_writer out, cell_view cell, value_type type);

@@ -6,37 +6,26 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include <unicode/uchar.h>
 
 #include "base/numbers.hpp"
 #include "base/text.hpp"
+#include "base/time/take.hpp"
+#include "query/text/digit_runs.hpp"
+#include "query/text/unicode.hpp"
+#include "query/text/version_order.hpp"
 #include "query/text_order_key.hpp"
 
 namespace freshet {
 namespace {
 
-constexpr bool is_decimal_digit(char byte) {
-  return byte >= '0' && byte <= '9';
-}
-
 /// Removes and returns the digits at the start of the text, or what comes before its first digit.
 std::string_view take_run(std::string_view& text, bool digits) {
-  const auto* end = std::ranges::find(text, !digits, is_decimal_digit);
+  const auto* end = std::ranges::find(text, !digits, is_ascii_digit);
   const std::string_view run(text.begin(), end);
   text.remove_prefix(run.size());
   return run;
-}
-
-std::string_view without_leading_zeros(std::string_view digits) {
-  return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
-}
-
-std::weak_ordering compare_digit_runs(std::string_view left, std::string_view right) {
-  left = without_leading_zeros(left);
-  right = without_leading_zeros(right);
-  return left.size() != right.size() ? left.size() <=> right.size() : left <=> right;
 }
 
 /// Removes the first character, and returns it in lower case.
@@ -60,8 +49,8 @@ std::weak_ordering compare_folded(std::string_view left, std::string_view right)
 
 std::weak_ordering compare_alphanumeric(std::string_view left, std::string_view right) {
   while (!left.empty() && !right.empty()) {
-    const bool digits = is_decimal_digit(left[0]);
-    if (digits != is_decimal_digit(right[0]))
+    const bool digits = is_ascii_digit(left[0]);
+    if (digits != is_ascii_digit(right[0]))
       return digits ? std::weak_ordering::less : std::weak_ordering::greater;
     const std::string_view left_run = take_run(left, digits);
     const std::string_view right_run = take_run(right, digits);
@@ -118,121 +107,9 @@ std::weak_ordering compare_numeric(std::string_view left, std::string_view right
   return first->sign < 0 ? 0 <=> magnitudes : magnitudes;
 }
 
-size_t utf16_units(std::string_view text) {
-  size_t units = 0;
-  for (const char byte : text) {
-    const int marks = std::countl_one(static_cast<uint8_t>(byte));
-    units += (marks != 1 ? 1 : 0) + (marks == 4 ? 1 : 0);
-  }
-  return units;
-}
-
-/// In rising order. The words up to `service_pack` are those that Maven knows.
-enum class version_rank : uint8_t {
-  alpha,
-  beta,
-  milestone,
-  candidate,
-  snapshot,
-  release,
-  service_pack,
-  other_word,
-  dash,  ///< Also stands between a digit and a letter.
-  number,
-};
-
-struct version_part {
-  version_rank rank = version_rank::number;
-  std::string_view text;  ///< Empty for zero and for a known word.
-
-  /// How it compares with the nothing that follows a shorter version.
-  std::weak_ordering against_nothing() const {
-    return rank >= version_rank::dash ? text <=> "" : rank <=> version_rank::release;
-  }
-};
-
-version_part version_word(std::string_view word, bool before_digit) {
-  using enum version_rank;
-  using known_word = std::pair<std::string_view, version_rank>;
-  static constexpr auto known = std::to_array<known_word>({{"alpha", alpha},
-                                                           {"beta", beta},
-                                                           {"milestone", milestone},
-                                                           {"rc", candidate},
-                                                           {"cr", candidate},
-                                                           {"snapshot", snapshot},
-                                                           {"ga", release},
-                                                           {"final", release},
-                                                           {"release", release},
-                                                           {"sp", service_pack}});
-  for (const auto& [name, rank] : known)
-    if (word == name || (before_digit && rank <= milestone && word == name.substr(0, 1)))
-      return {.rank = rank};
-  return {.rank = other_word, .text = word};
-}
-
-/// Zeros and words for a release count for nothing before a dash and at the end.
-std::vector<version_part> version_parts(std::string_view text) {
-  std::vector<version_part> parts;
-  const auto drop_idle_parts = [&](bool dashes_too) {
-    while (!parts.empty() && parts.back().against_nothing() == 0 &&
-           (dashes_too || parts.back().rank != version_rank::dash))
-      parts.pop_back();
-  };
-  while (!text.empty()) {
-    const bool digits = is_decimal_digit(text[0]);
-    const auto* end = std::ranges::find_if(
-        text, [&](char byte) { return byte == '.' || byte == '-' || is_decimal_digit(byte) != digits; });
-    const std::string_view run(text.begin(), end);
-    text.remove_prefix(run.size());
-    if (digits || run.empty())
-      parts.push_back({.text = without_leading_zeros(run)});
-    else
-      parts.push_back(version_word(run, !text.empty() && is_decimal_digit(text[0])));
-    if (!text.starts_with('.')) {
-      drop_idle_parts(false);
-      parts.push_back({.rank = version_rank::dash});
-    }
-    text.remove_prefix(text.starts_with('.') || text.starts_with('-') ? 1 : 0);
-  }
-  drop_idle_parts(true);
-  return parts;
-}
-
-std::weak_ordering compare_version_parts(const version_part& left, const version_part& right) {
-  if (left.rank != right.rank)
-    return left.rank <=> right.rank;
-  return left.rank == version_rank::number ? compare_digit_runs(left.text, right.text)
-                                           : left.text <=> right.text;
-}
-
-std::weak_ordering compare_versions(const std::string& left, const std::string& right) {
-  const auto first = version_parts(left);
-  const auto second = version_parts(right);
-  auto order = std::weak_ordering::equivalent;
-  for (size_t index = 0; order == 0 && index < std::max(first.size(), second.size()); ++index) {
-    if (index >= second.size())
-      order = first[index].against_nothing();
-    else if (index >= first.size())
-      order = 0 <=> second[index].against_nothing();
-    else
-      order = compare_version_parts(first[index], second[index]);
-  }
-  return order;
-}
-
-void append_key_count(byte_buffer& key, size_t count) {
-  key.put(std::byteswap(static_cast<uint32_t>(count)));
-}
-
-void append_key_digits(byte_buffer& key, std::string_view digits) {
-  digits = without_leading_zeros(digits);
-  append_key_count(key, digits.size());
-  key.append(digits);
-}
-
 void append_alphanumeric_key(byte_buffer& key, std::string_view text) {
   while (!text.empty()) {
-    const bool digits = is_decimal_digit(text[0]);
+    const bool digits = is_ascii_digit(text[0]);
     std::string_view run = take_run(text, digits);
     key.push_back(digits ? 1 : 2);
     if (digits) {
@@ -265,26 +142,6 @@ void append_numeric_key(byte_buffer& key, std::string_view text) {
       byte = static_cast<char>(~static_cast<unsigned char>(byte));
 }
 
-/// Each part follows a mark for how the rest compares with nothing, so that the end can stand between.
-void append_version_key(byte_buffer& key, const std::string& text) {
-  enum class rest_mark : uint8_t { below, nothing, above };
-  const auto parts = version_parts(text);
-  auto telling = parts.begin();
-  for (auto part = parts.begin(); part != parts.end(); ++part) {
-    telling = std::find_if(std::max(telling, part), parts.end() - 1,
-                           [](const version_part& later) { return later.against_nothing() != 0; });
-    key.put(telling->against_nothing() < 0 ? rest_mark::below : rest_mark::above);
-    key.put(part->rank);
-    if (part->rank == version_rank::number) {
-      append_key_digits(key, part->text);
-    } else {
-      key.append(part->text);
-      key.push_back(0);
-    }
-  }
-  key.put(rest_mark::nothing);
-}
-
 }  // namespace
 
 result<text_order> parse_text_order(const json_node& node, text_order fallback) {
@@ -305,7 +162,7 @@ std::weak_ordering compare_texts(text_order order, std::string_view left, std::s
     case text_order::numeric:
       return compare_numeric(left, right);
     case text_order::strlen:
-      return std::pair(utf16_units(left), left) <=> std::pair(utf16_units(right), right);
+      return std::pair(utf16_length(left), left) <=> std::pair(utf16_length(right), right);
     case text_order::version:
       return compare_versions(ascii_lower(left), ascii_lower(right));
     default:
@@ -325,7 +182,7 @@ void append_order_key(byte_buffer& key, text_order order, std::string_view text)
       append_version_key(key, ascii_lower(text));
       break;
     case text_order::strlen:
-      append_key_count(key, utf16_units(text));
+      append_key_count(key, utf16_length(text));
       [[fallthrough]];
     case text_order::lexicographic:
       key.append(text);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "config/consumer_properties.hpp"
+#include "config/restore_members.hpp"
 
 namespace freshet {
 namespace {
@@ -33,20 +34,15 @@ result<bool> restore_url_secrets(json::value& submitted, const json::value& stor
 
 result<bool> restore_decoder_secrets(json::value& submitted, const json_node& stored,
                                      const std::string& path) {
-  if (!submitted.is_object())
+  const auto restore = [&](std::string_view key, json::value& member,
+                           const std::string& place) -> result<bool> {
+    if (key == "config" || key == "headers")
+      return restore_secrets(member, stored[key], place);
+    if (std::ranges::contains(decoder_address_keys, key))
+      return restore_url_secrets(member, stored[key].value(), place);
     return false;
-  bool restored = false;
-  for (auto& member : submitted.get_object()) {
-    const std::string_view key = member.key();
-    const std::string place = fmt::format("{}.{}", path, key);
-    bool found = false;
-    if (key == "config" || key == "headers") {
-      TRY_SET(found, restore_secrets(member.value(), stored[key], place));
-    } else if (std::ranges::contains(decoder_address_keys, key)) {
-      TRY_SET(found, restore_url_secrets(member.value(), stored[key].value(), place));
-    }
-    restored = restored || found;
-  }
+  };
+  TRY_SET(const bool restored, restore_members(submitted, path, restore));
   // Otherwise whoever may edit a spec could learn its secrets, by pointing it at a registry of their own.
   const auto moved = [&](std::string_view key) {
     return json_node(submitted)[key].value() != stored[key].value();
@@ -83,21 +79,15 @@ void add_format_secrets(const format_spec& spec, json::array& into) {
 
 result<bool> restore_format_secrets(json::value& submitted, const json_node& stored,
                                     const std::string& path) {
-  if (!submitted.is_object())
+  const auto restore = [&](std::string_view key, json::value& member,
+                           const std::string& place) -> result<bool> {
+    if (key == "valueFormat" || key == "keyFormat")
+      return restore_format_secrets(member, stored[key], place);
+    if (key == "avroBytesDecoder" || key == "protoBytesDecoder")
+      return restore_decoder_secrets(member, stored[key], place);
     return false;
-  bool restored = false;
-  for (auto& member : submitted.get_object()) {
-    const std::string_view key = member.key();
-    const std::string place = fmt::format("{}.{}", path, key);
-    bool found = false;
-    if (key == "valueFormat" || key == "keyFormat") {
-      TRY_SET(found, restore_format_secrets(member.value(), stored[key], place));
-    } else if (key == "avroBytesDecoder" || key == "protoBytesDecoder") {
-      TRY_SET(found, restore_decoder_secrets(member.value(), stored[key], place));
-    }
-    restored = restored || found;
-  }
-  return restored;
+  };
+  return restore_members(submitted, path, restore);
 }
 
 bool same_secrets(const format_spec& left, const format_spec& right) {

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "config/consumer_properties.hpp"
+#include "config/masked_address.hpp"
 
 namespace freshet {
 namespace {
@@ -149,12 +150,7 @@ json::object echo(const registry_spec& spec) {
 std::string masked_urls(std::string_view urls) {
   std::string masked;
   for (const auto part : std::views::split(urls, ',')) {
-    std::string url(std::string_view{part});
-    const size_t scheme_end = url.find("://");
-    if (const size_t at = url.rfind('@'); at != std::string::npos) {
-      const size_t start = scheme_end < at ? scheme_end + 3 : 0;
-      url.replace(start, at - start, secret_mask);
-    }
+    const std::string url = with_user_masked(std::string(std::string_view(part)));
     masked.append(part.begin() == urls.begin() ? "" : ",").append(url);
   }
   return masked;

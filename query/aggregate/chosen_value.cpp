@@ -70,14 +70,8 @@ public:
   result<> add(const input_cells& values, const grouped_rows& input) override {
     const column_ptr typed = seen_as(values.typed(), type_);
     const row_list cells = typed->cells_by_row(input.rows);
-    for (size_t place = 0; place < cells.size(); ++place) {
-      scratch.clear();
-      if (cells[place] == column::no_cell)
-        cell_writer(scratch).add_null();
-      else
-        write_tagged(cell_writer(scratch), *typed, cells[place]);
-      TRY(keep(group_at(input, place), scratch.view()));
-    }
+    for (size_t place = 0; place < cells.size(); ++place)
+      TRY(keep(group_at(input, place), as_tagged(*typed, cells[place], scratch).bytes()));
     return {};
   }
 

@@ -164,12 +164,8 @@ result<> parse_initial_value(const json_node& node, fold_step& step) {
   TRY_SET(const auto formula, bind_fold_part(node, {}, value_type::unknown));
   TRY_SET(const auto value, node.blame(given_columns(1).evaluate(*formula)));
   step.type = formula->type() == value_type::unknown ? value_type::json : formula->type();
-  byte_buffer tagged;
-  if (value->cells == 0)
-    cell_writer(tagged).add_null();
-  else
-    write_tagged(cell_writer(tagged), *value, 0);
-  step.initial = tagged.view();
+  byte_buffer scratch;
+  step.initial = as_tagged(*value, value->cells == 0 ? column::no_cell : 0, scratch).bytes();
   return {};
 }
 

@@ -101,13 +101,10 @@ private:
   }
 
   cell_view tagged(const column& source, uint32_t cell) {
+    if (cell == column::no_cell || source.kind != cell_kind::floats || choice_.type != value_type::string)
+      return as_tagged(source, cell, cell_);
     cell_.clear();
-    if (cell == column::no_cell)
-      cell_writer(cell_).add_null();
-    else if (source.kind == cell_kind::floats && choice_.type == value_type::string)
-      cell_writer(cell_).add_text(float_text(static_cast<float>(source.doubles[cell])));
-    else
-      write_tagged(cell_writer(cell_), source, cell);
+    cell_writer(cell_).add_text(float_text(static_cast<float>(source.doubles[cell])));
     return cell_view(cell_.data());
   }
 

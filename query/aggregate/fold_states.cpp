@@ -48,20 +48,16 @@ result<> fold_states::fold_round(const fold_step& step, std::span<const named_co
   folded = seen_as(std::move(folded), step.type);
 
   const row_list cells = folded->cells_by_row(all_rows(count));
-  byte_buffer tagged;
+  byte_buffer scratch;
   for (uint32_t row = 0; row < count; ++row) {
-    tagged.clear();
-    if (cells[row] == column::no_cell)
-      cell_writer(tagged).add_null();
-    else
-      write_tagged(cell_writer(tagged), *folded, cells[row]);
+    const std::string_view tagged = as_tagged(*folded, cells[row], scratch).bytes();
     if (tagged.size() > bytes_max_)
       return fail(
           errc::over_limit,
           "aggregator \"{}\" has a value of {} bytes, past its limit of {}: raise its maxSizeBytes, or use "
           "arrayAgg or stringAgg",
           excerpt(name_), tagged.size(), bytes_max_);
-    kept_.set(taken.groups[row], tagged.view());
+    kept_.set(taken.groups[row], tagged);
   }
   return {};
 }

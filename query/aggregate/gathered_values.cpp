@@ -51,12 +51,8 @@ public:
       if (cells[place] == column::no_cell && (rule_.flatten || !rule_.keep_nulls))
         continue;
       const uint32_t row = input.rows[place];
-      row_cell_.clear();
-      if (cells[place] == column::no_cell)
-        cell_writer(row_cell_).add_null();
-      else
-        write_tagged(cell_writer(row_cell_), *source, cells[place]);
-      add_row(group_at(input, place), by_time ? times->longs[row] : 0, cell_view(row_cell_.data()));
+      add_row(group_at(input, place), by_time ? times->longs[row] : 0,
+              as_tagged(*source, cells[place], row_cell_));
     }
     return outcome();
   }
@@ -116,8 +112,8 @@ private:
       record_.put(time);
     const size_t start = record_.size();
     // Segments may differ in a column's type, and 1 is still the same as 1.0.
-    const bool whole = rule_.type == value_type::unknown && value.tag() == cell_tag::float64 &&
-                       std::trunc(value.as_double()) == value.as_double() && checked_long(value.as_double());
+    const bool whole =
+        rule_.type == value_type::unknown && value.tag() == cell_tag::float64 && exact_long(value);
     write_cast(cell_writer(record_), value, whole ? value_type::int64 : rule_.type);
     if (rule_.keep_nulls || cell_view(record_.data() + start).tag() != cell_tag::null)
       end_record(group);

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "query/aggregate/aggregator.hpp"
+#include "query/cast.hpp"
 #include "segment/cell.hpp"
 
 /// The loops of aggregators. Each common shape of input has one of its own, with no test inside.
@@ -59,6 +60,16 @@ void each_grouped_cell(const column& source, const grouped_rows& input, Visit vi
     each_filled_place(source, input, [visit, groups = input.groups.data()](size_t place, uint32_t cell) {
       visit(groups[place], cell);
     });
+}
+
+/// A column's cell as a tagged one in `scratch`, which it clears first. `column::no_cell` is null.
+inline cell_view as_tagged(const column& source, uint32_t cell, byte_buffer& scratch) {
+  scratch.clear();
+  if (cell == column::no_cell)
+    cell_writer(scratch).add_null();
+  else
+    write_tagged(cell_writer(scratch), source, cell);
+  return cell_view(scratch.data());
 }
 
 /// Calls `visit(cell_view)` for each element of an array, or else for the cell itself.

@@ -55,14 +55,6 @@ double with_digits_of(float value) {
   return parse_double(float_text(value)).value_or(value);
 }
 
-std::optional<int64_t> exact_long(cell_view cell) {
-  if (cell.tag() >= cell_tag::string)
-    return std::nullopt;
-  if (cell.tag() != cell_tag::float64)
-    return cast_to_long(cell);
-  return std::trunc(cell.as_double()) == cell.as_double() ? checked_long(cell.as_double()) : std::nullopt;
-}
-
 std::optional<double> exact_real(cell_view cell, value_type type) {
   const auto real = cell.tag() < cell_tag::string ? cast_to_double(cell) : std::nullopt;
   if (!real || (cell.tag() == cell_tag::int64 && checked_long(*real) != cell.as_long()))

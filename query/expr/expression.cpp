@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "query/cast.hpp"
 #include "query/expr/binder.hpp"
 #include "query/expr/several_values.hpp"
 #include "query/expr/tree_expression.hpp"
@@ -35,12 +36,7 @@ column_ptr number_column(values found, row_span wanted, uint32_t rows) {
 
 /// A multi-value string of no values is null, and one of a single value is that value.
 cell_view as_multi_value(cell_view cell) {
-  if (cell.tag() != cell_tag::array)
-    return cell;
-  if (cell.as_text().empty())
-    return null_cell();
-  const cell_view first(cell.as_text());
-  return first.bytes().size() == cell.as_text().size() ? first : cell;
+  return cell.tag() == cell_tag::array && cell.as_text().empty() ? null_cell() : sole_element(cell);
 }
 
 class bound_text final : public bound_expression {

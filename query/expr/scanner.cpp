@@ -9,17 +9,14 @@
 
 #include "base/numbers.hpp"
 #include "base/text.hpp"
+#include "base/time/take.hpp"
 #include "query/cast.hpp"
 
 namespace freshet::expr::core {
 namespace {
 
-bool is_digit(char byte) {
-  return byte >= '0' && byte <= '9';
-}
-
 bool is_name_byte(char byte) {
-  return is_digit(byte) || byte == '_' || byte == '$' || (byte >= 'a' && byte <= 'z') ||
+  return is_ascii_digit(byte) || byte == '_' || byte == '$' || (byte >= 'a' && byte <= 'z') ||
          (byte >= 'A' && byte <= 'Z');
 }
 
@@ -65,7 +62,7 @@ std::unexpected<error> scanner::refuse(std::string_view problem, errc code) cons
 }
 
 std::string_view scanner::take_word() {
-  if (at_end() || is_digit(rest().front()))
+  if (at_end() || is_ascii_digit(rest().front()))
     return {};
   const std::string_view word(rest().begin(),
                               std::ranges::find_if_not(text_.begin() + at_, text_.end(), is_name_byte));

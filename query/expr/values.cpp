@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "query/cast.hpp"
 #include "query/expr/function.hpp"
+#include "query/expr/nesting.hpp"
 
 namespace freshet::expr::core {
 namespace {
@@ -31,19 +32,6 @@ template <class T>
 void spread_each(raw_vector<T>& target, const raw_vector<T>& source, row_span places) {
   for (size_t place = 0; place < places.size(); ++place)
     target[places[place]] = source[place];
-}
-
-/// Whether containers lie inside each other more than this deep.
-bool nests_beyond(cell_view cell, size_t depth) {
-  constexpr size_t header_bytes = 5;
-  if (cell.tag() < cell_tag::array || cell.bytes().size() <= depth * header_bytes)
-    return false;
-  if (depth == 0)
-    return true;
-  bool beyond = false;
-  // An object's keys and values lie as an array's elements do.
-  cell.each_element([&](cell_view inner) { beyond = beyond || nests_beyond(inner, depth - 1); });
-  return beyond;
 }
 
 std::unexpected<error> value_too_large() {

@@ -138,6 +138,10 @@ result<value_change> parse_lookup_use(const json_node& node, result<lookup_table
   };
 }
 
+result<value_change> parse_lookup_extraction(const json_node& node) {
+  return parse_lookup_use(node, parse_inline_lookup(node["lookup"]));
+}
+
 result<value_change> parse_registered_extraction(const json_node& node) {
   return parse_lookup_use(node, find_named_lookup(node["lookup"]));
 }
@@ -193,10 +197,6 @@ result<> add_extraction_steps(const json_node& node, std::vector<value_change>& 
 }
 
 }  // namespace
-
-result<value_change> parse_lookup_extraction(const json_node& node) {
-  return parse_lookup_use(node, parse_inline_lookup(node["lookup"]));
-}
 
 result<value_change> parse_lookup_dimension(const json_node& node) {
   if (!node["name"].given())

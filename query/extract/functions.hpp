@@ -9,7 +9,6 @@ namespace freshet {
 result<value_change> parse_extraction_function(const json_node& node);
 
 // Each of these reads one type, whatever the node's `type` says.
-result<value_change> parse_lookup_extraction(const json_node& node);
 result<value_change> parse_time_format_extraction(const json_node& node);
 result<value_change> parse_time_extraction(const json_node& node);
 

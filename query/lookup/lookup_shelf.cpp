@@ -8,7 +8,6 @@ namespace freshet {
 namespace {
 
 lookup_scope*& innermost_lookup_scope() {
-  // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): only a scope's life changes it.
   thread_local lookup_scope* innermost = nullptr;
   return innermost;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/time/calendar.hpp"
 #include "query/metadata/metadata_queries.hpp"
 #include "query/metadata/metadata_request.hpp"
 #include "query/metadata/segment_analysis.hpp"
@@ -10,7 +11,7 @@ namespace freshet {
 namespace {
 
 /// Without intervals, the query is about this long before the end of the newest chunk.
-constexpr time_ms default_history_ms = time_ms{7} * 24 * 60 * 60 * 1000;
+constexpr time_ms default_history_ms = ms_per_week;
 
 struct segment_metadata_spec {
   metadata_request request;

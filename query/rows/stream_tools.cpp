@@ -156,25 +156,6 @@ row_stream_ptr changed_stream(query_run& run, row_stream_ptr input, std::vector<
   return std::make_unique<changing_stream>(run, std::move(input), std::move(columns), std::move(change));
 }
 
-result<row_stream_ptr> filtered_stream(query_run& run, row_stream_ptr input, filter_ptr condition) {
-  if (!condition)
-    return input;
-  struct bound_condition {
-    stream_shape shape;
-    filter_ptr parsed;
-    bound_filter_ptr bound;
-  };
-  auto columns = input->columns();
-  const auto test = std::make_shared<bound_condition>(stream_shape(columns), std::move(condition));
-  TRY_SET(test->bound, test->parsed->bind(test->shape.segment()));
-  return changed_stream(run, std::move(input), std::move(columns),
-                        [test](row_block block) -> result<row_block> {
-                          row_list rows = all_rows(block.rows);
-                          TRY(test->bound->narrow(*test->shape.view_of(block), rows, true));
-                          return rows.size() == block.rows ? std::move(block) : rows_of(block, rows);
-                        });
-}
-
 row_stream_ptr limited_stream(row_stream_ptr input, uint64_t offset, uint64_t limit) {
   return std::make_unique<limiting_stream>(std::move(input), offset, limit);
 }

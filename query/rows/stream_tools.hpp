@@ -25,9 +25,6 @@ using block_change = std::function<result<row_block>(row_block)>;
 row_stream_ptr changed_stream(query_run& run, row_stream_ptr input, std::vector<column_info> columns,
                               block_change change);
 
-/// A null condition keeps every row.
-result<row_stream_ptr> filtered_stream(query_run& run, row_stream_ptr input, filter_ptr condition);
-
 row_stream_ptr limited_stream(row_stream_ptr input, uint64_t offset, uint64_t limit);
 
 /// Reads all the input and sorts it, on disk past its share of memory. Under a limit it holds few more rows

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "query/aggregate/grouped_cells.hpp"
 #include "query/extract/per_value.hpp"
 #include "query/rows/stream_tools.hpp"
 #include "segment/batch.hpp"
@@ -18,8 +19,7 @@ public:
 
   result<> add(const block_view& block, const grouped_rows& input, aggregate_states& states) const override {
     TRY_SET(const auto cells, block.read(column_));
-    const bool whole = input.rows.size() == block.rows() && input.distinct.size() == block.rows();
-    const column_ptr partials = whole ? cells : take(*cells, input.rows);
+    const column_ptr partials = is_whole_block(input, block.rows()) ? cells : take(*cells, input.rows);
     if (input.groups.empty())
       return states.merge(*partials, row_list(input.rows.size(), input.only_group));
     return states.merge(*partials, input.groups);

@@ -1,3 +1,5 @@
+#include "query/table/column_bounds.hpp"
+
 #include <bit>
 #include <cmath>
 
@@ -5,7 +7,6 @@
 
 #include "base/text.hpp"
 #include "query/cast.hpp"
-#include "query/table/file_pruner.hpp"
 
 namespace freshet {
 namespace {

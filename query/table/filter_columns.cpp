@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <set>
 
 #include "base/text.hpp"
 #include "query/filter/filter.hpp"
-#include "query/table/file_pruner.hpp"
 #include "query/text/edit_distance.hpp"
 
 namespace freshet {
 namespace {
+
+/// Gives the name that a column is to have.
+using column_renamer = std::function<result<std::string>(const std::string&)>;
 
 /// The other filters on one column call it `dimension`.
 constexpr std::array<std::string_view, 5> filters_with_column{"equals", "null", "inType", "range",
@@ -39,18 +42,8 @@ result<> check_expression_columns(const json_node& node, const column_renamer& r
   return {};
 }
 
-std::string_view nearest_field(const table_schema& schema, std::string_view name) {
-  constexpr size_t compared_bytes_max = 64;
-  const auto compared = [](std::string_view text) { return ascii_lower(text.substr(0, compared_bytes_max)); };
-  const std::string wanted = compared(name);
-  std::vector<size_t> distances;
-  for (const table_field& field : schema)
-    distances.push_back(edit_distance(wanted, compared(field.name)));
-  return schema[static_cast<size_t>(std::ranges::min_element(distances) - distances.begin())].name;
-}
-
-}  // namespace
-
+/// Passes each column that a valid filter reads to `rename`, and writes the answer in its place.
+/// An expression is not rewritten: it is an error if one of its columns gets another name.
 result<> rename_filter_columns(json::value& filter, const column_renamer& rename) {
   const std::string type = json_node(filter)["type"].text().value_or("");
   if (!filter.is_object() || type == "true" || type == "false")
@@ -70,6 +63,8 @@ result<> rename_filter_columns(json::value& filter, const column_renamer& rename
   return {};
 }
 
+}  // namespace
+
 result<const table_field*> find_field(const table_schema& schema, std::string_view name,
                                       bool case_sensitive) {
   const auto matches = [&](const table_field& field) {
@@ -80,7 +75,7 @@ result<const table_field*> find_field(const table_schema& schema, std::string_vi
     return fail(errc::invalid_input, "there is no column \"{}\", nor any other", excerpt(name));
   if (found == schema.end())
     return fail(errc::invalid_input, R"(there is no column "{}"; the nearest is "{}")", excerpt(name),
-                excerpt(nearest_field(schema, name)));
+                excerpt(nearest_name(name, schema, &table_field::name)));
   if (!case_sensitive)
     if (const auto other = std::find_if(found + 1, schema.end(), matches); other != schema.end())
       return fail(errc::invalid_input, R"(the column "{}" may be "{}" or "{}": set caseSensitive to true)",

@@ -1,17 +1,24 @@
 #pragma once
 
-#include <functional>
 #include <string>
+#include <vector>
 
 #include "base/json_node.hpp"
+#include "query/table/table_schema.hpp"
 
 namespace freshet {
 
-/// Gives the name that a column is to have.
-using column_renamer = std::function<result<std::string>(const std::string&)>;
+/// A native filter, with its columns spelled as in a schema.
+struct resolved_filter {
+  json::value filter;
+  std::vector<std::string> columns;  ///< Those that it reads, each once.
+};
 
-/// Passes each column that a valid filter reads to `rename`, and writes the answer in its place.
-/// An expression is not rewritten: it is an error if one of its columns gets another name.
-result<> rename_filter_columns(json::value& filter, const column_renamer& rename);
+/// A column that the schema lacks, or has in several letter cases, is an error that names the nearest.
+result<resolved_filter> resolve_filter(const json_node& filter, const table_schema& schema,
+                                       bool case_sensitive);
+
+/// The field of this name, with the same errors.
+result<const table_field*> find_field(const table_schema& schema, std::string_view name, bool case_sensitive);
 
 }  // namespace freshet

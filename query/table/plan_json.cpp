@@ -5,6 +5,7 @@
 #include "base/time/granularity.hpp"
 #include "base/time/iso.hpp"
 #include "query/scan/scan_spec.hpp"
+#include "query/table/column_bounds.hpp"
 #include "query/table/task_json.hpp"
 
 namespace freshet {

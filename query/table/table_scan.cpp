@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "base/text.hpp"
+#include "query/table/filter_columns.hpp"
 
 namespace freshet {
 namespace {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "base/text.hpp"
 
 namespace freshet {
 
@@ -20,6 +23,19 @@ inline size_t edit_distance(std::string_view from, std::string_view to) {
     }
   }
   return costs.back();
+}
+
+/// For "did you mean": the first of the names that are most like this one, whatever their letter case.
+/// There must be some.
+template <class Known, class NameOf = std::identity>
+std::string_view nearest_name(std::string_view name, const Known& known, NameOf name_of = {}) {
+  constexpr size_t compared_bytes_max = 64;
+  const auto compared = [](std::string_view text) { return ascii_lower(text.substr(0, compared_bytes_max)); };
+  const std::string wanted = compared(name);
+  const auto distance = [&](const auto& one) {
+    return edit_distance(wanted, compared(std::invoke(name_of, one)));
+  };
+  return std::invoke(name_of, *std::ranges::min_element(known, {}, distance));
 }
 
 }  // namespace freshet

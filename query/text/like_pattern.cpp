@@ -4,6 +4,8 @@
 #include <array>
 #include <ranges>
 
+#include <unicode/utf8.h>
+
 #include "base/text.hpp"
 #include "query/text/find_text.hpp"
 
@@ -14,14 +16,10 @@ constexpr char like_wild = '\xff';
 constexpr size_t like_rows = 256;
 constexpr size_t like_no_match = std::string_view::npos;
 
-bool continues_character(char byte) {
-  return (static_cast<uint8_t>(byte) & 0xc0) == 0x80;
-}
-
 /// The end of the character that has the byte at this place.
 size_t like_character_end(std::string_view text, size_t place) {
   ++place;
-  while (place < text.size() && continues_character(text[place]))
+  while (place < text.size() && U8_IS_TRAIL(text[place]))
     ++place;
   return place;
 }
@@ -57,7 +55,7 @@ bool take_like_head(std::string_view head, std::string_view& text) {
 
 bool take_like_tail(std::string_view tail, std::string_view& text) {
   for (const char byte : std::views::reverse(tail)) {
-    while (byte == like_wild && !text.empty() && continues_character(text.back()))
+    while (byte == like_wild && !text.empty() && U8_IS_TRAIL(text.back()))
       text.remove_suffix(1);
     if (text.empty() || (byte != like_wild && byte != text.back()))
       return false;
@@ -112,7 +110,7 @@ size_t like_pattern::find_wild(const stretch& wanted, std::string_view text) con
   std::array<uint64_t, (wild_stretch_bytes_max / 64) + 1> state{};
   for (size_t place = 0; place < text.size(); ++place) {
     const uint64_t* const fits = row(text[place]);
-    const bool inside = continues_character(text[place]);
+    const bool inside = U8_IS_TRAIL(text[place]);
     uint64_t carry = uint64_t{1} << (*wanted.first_bit % 64);
     for (size_t word = 0; word <= last_bit / 64; ++word) {
       const uint64_t moved = (state[word] << 1) | carry;

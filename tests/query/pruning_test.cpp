@@ -4,7 +4,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "query/table/column_bounds.hpp"
 #include "query/table/file_pruner.hpp"
+#include "query/table/filter_columns.hpp"
 #include "tests/query/plan_fixture.hpp"
 #include "tests/support/filter_model.hpp"
 

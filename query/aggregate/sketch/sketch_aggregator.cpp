@@ -2,6 +2,7 @@
 #include <array>
 #include <vector>
 
+#include "query/aggregate/grouped_cells.hpp"
 #include "query/aggregate/sketch/sketch_column.hpp"
 #include "query/aggregate/sketch/sketch_input.hpp"
 #include "query/aggregate/sketch/sketch_reading.hpp"
@@ -56,10 +57,6 @@ struct sketched_field {
   }
 };
 
-uint32_t sketched_group_at(const grouped_rows& input, size_t place) {
-  return input.groups.empty() ? input.only_group : input.groups[place];
-}
-
 /// Druid's estimate misses the empty key only once a small sketch has gone from one of its servers to
 /// another. Rows that the query itself made never go that way, so for them the key fills its register.
 sketch_item counted_item(sketch_item item, bool counts_empty) {
@@ -94,7 +91,7 @@ private:
     row_list given_to(skips_repeats ? source.texts.size() : 0, UINT32_MAX);
     for (size_t place = 0; place < cells.size(); ++place) {
       const uint32_t cell = cells[place];
-      const uint32_t group = sketched_group_at(input, place);
+      const uint32_t group = group_at(input, place);
       if (cell != column::no_cell &&
           (!skips_repeats || std::exchange(given_to[source.ids[cell]], group) != group))
         TRY(items.each_item(
@@ -131,7 +128,7 @@ public:
         key += '\0';
       }
       key.pop_back();
-      TRY(static_cast<sketch_states&>(states).table.add(sketched_group_at(input, place),
+      TRY(static_cast<sketch_states&>(states).table.add(group_at(input, place),
                                                         counted_item({.bytes = key}, counts_empty_)));
     }
     return {};

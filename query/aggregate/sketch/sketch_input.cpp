@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <absl/strings/escaping.h>
+#include <unicode/utf16.h>
 
 #include "base/numbers.hpp"
 #include "base/text.hpp"
@@ -19,8 +20,8 @@ void append_as_utf16(byte_buffer& out, std::string_view text) {
     if (point <= 0xFFFF) {
       out.put(static_cast<uint16_t>(point));
     } else {
-      out.put(static_cast<uint16_t>(0xD7C0 + (point >> 10U)));
-      out.put(static_cast<uint16_t>(0xDC00 + (point & 0x3FFU)));
+      out.put(U16_LEAD(point));
+      out.put(U16_TRAIL(point));
     }
   }
 }

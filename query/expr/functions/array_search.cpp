@@ -23,14 +23,6 @@ std::string number_key(Number number) {
   return key;
 }
 
-std::optional<int64_t> exact_long(cell_view item) {
-  if (item.tag() == cell_tag::string)
-    return parse_whole_number(item.as_text());
-  if (item.tag() != cell_tag::float64)
-    return cast_to_long(item);
-  return std::trunc(item.as_double()) == item.as_double() ? checked_long(item.as_double()) : std::nullopt;
-}
-
 /// Bytes that are equal for values that are equal as this type; none for null.
 /// Empty for a value that the type cannot hold, such as 1.5 as a long.
 std::optional<std::string> item_key(cell_view item, value_type type) {
@@ -44,7 +36,8 @@ std::optional<std::string> item_key(cell_view item, value_type type) {
   if (item.tag() >= cell_tag::array)
     return std::nullopt;
   if (type == value_type::int64)
-    return exact_long(item).transform(number_key<int64_t>);
+    return (item.tag() == cell_tag::string ? parse_whole_number(item.as_text()) : exact_long(item))
+        .transform(number_key<int64_t>);
   if (type == value_type::float64)
     return cast_to_double(item).transform([](double real) {
       return number_key(std::isnan(real) ? std::numeric_limits<double>::quiet_NaN() : real);

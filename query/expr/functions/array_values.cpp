@@ -1,20 +1,9 @@
 #include "query/expr/functions/array_values.hpp"
 
 #include "query/cast.hpp"
+#include "query/expr/nesting.hpp"
 
 namespace freshet::expr {
-namespace {
-
-bool nests_within(cell_view value, size_t levels) {
-  if (value.tag() < cell_tag::array)
-    return true;
-  bool within = levels > 0;
-  // An object's keys are cells too.
-  value.each_element([&](cell_view inner) { within = within && nests_within(inner, levels - 1); });
-  return within;
-}
-
-}  // namespace
 
 value_type item_type(cell_view item) {
   return item.tag() >= cell_tag::array ? value_type::json : item.type();
@@ -35,7 +24,7 @@ result<> limited_value::move_to(cell_writer out) const {
   if (too_large())
     return refuse_large_value();
   const cell_view made(bytes_.data());
-  if (!nests_within(made, json_depth_max))
+  if (nests_beyond(made, json_depth_max))
     return fail(errc::over_limit, "the result nests deeper than {} levels", json_depth_max);
   out.add_cell(made);
   return {};

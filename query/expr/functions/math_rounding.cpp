@@ -12,6 +12,7 @@
 #include "base/numbers.hpp"
 #include "query/cast.hpp"
 #include "query/expr/functions/call_setting.hpp"
+#include "query/text/decimal_digits.hpp"
 
 namespace freshet::expr {
 namespace {
@@ -22,15 +23,6 @@ using digits_setting = call_setting<int>;
 constexpr int64_t rounding_digits_max = 400;
 constexpr int64_t size_digits_max = 3;
 
-/// The least first dropped digit that rounds away from zero.
-enum class carry_from : uint8_t { half = 5, never = 10 };
-
-uint64_t without_last_digits(uint64_t size, int dropped, carry_from carry) {
-  for (int step = 1; step < dropped && size != 0; ++step)
-    size /= 10;
-  return (size / 10) + (size % 10 >= static_cast<uint64_t>(carry) ? 1 : 0);
-}
-
 uint64_t distance_from_zero(int64_t value) {
   return value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
 }
@@ -39,7 +31,8 @@ uint64_t distance_from_zero(int64_t value) {
 std::optional<int64_t> rounded_long(int64_t value, int digits, carry_from carry) {
   if (digits >= 0)
     return value;
-  auto whole = static_cast<int64_t>(without_last_digits(distance_from_zero(value), -digits, carry));
+  auto whole =
+      static_cast<int64_t>(decimal_digits{distance_from_zero(value)}.rounded(-digits, carry).figures);
   for (int step = digits; step < 0 && whole != 0; ++step)
     if (__builtin_mul_overflow(whole, 10, &whole))
       return std::nullopt;
@@ -48,22 +41,12 @@ std::optional<int64_t> rounded_long(int64_t value, int digits, carry_from carry)
 
 /// Rounds the number as it is written, so 1.005 is a half although the double is a little less.
 double rounded_as_written(double size, int digits, carry_from carry) {
-  std::array<char, number_bytes_max> text{};
-  char* const limit = text.data() + text.size();
-  const char* end = std::to_chars(text.data(), limit, size, std::chars_format::scientific).ptr;
-  const char* next = text.data();
-  uint64_t figures = 0;
-  int count = 0;
-  for (; *next != 'e'; ++next)
-    if (*next != '.') {
-      figures = (figures * 10) + static_cast<uint64_t>(*next - '0');
-      ++count;
-    }
-  const auto exponent = static_cast<int>(parse_long(std::string_view(next + 1, end)).value_or(0));
-  const int dropped = count - 1 - exponent - digits;
-  if (dropped <= 0)
+  const auto written = decimal_digits::shortest(size);
+  if (written.power >= -digits)
     return size;
-  end = fmt::format_to(text.data(), "{}e{}", without_last_digits(figures, dropped, carry), -digits);
+  std::array<char, number_bytes_max> text{};
+  const char* const end =
+      fmt::format_to(text.data(), "{}e{}", written.rounded(-digits, carry).figures, -digits);
   double nearest = std::numeric_limits<double>::infinity();  // It stays if the text is too large.
   std::from_chars(text.data(), end, nearest);
   return nearest;

@@ -111,12 +111,7 @@ std::unexpected<error> name_scope::refuse_unknown(const node& name) const {
 std::string suggestion(std::string_view name, std::span<const std::string> known) {
   if (known.empty())
     return {};
-  constexpr size_t compared_bytes_max = 64;
-  const auto compared = [](std::string_view text) { return ascii_lower(text.substr(0, compared_bytes_max)); };
-  const std::string wanted = compared(name);
-  const auto nearest = std::ranges::min_element(
-      known, {}, [&](const std::string& other) { return edit_distance(wanted, compared(other)); });
-  return fmt::format("; did you mean '{}'?", excerpt(*nearest));
+  return fmt::format("; did you mean '{}'?", excerpt(nearest_name(name, known)));
 }
 
 }  // namespace freshet::sql

@@ -8,6 +8,7 @@
 #include <unicode/unistr.h>
 
 #include "base/text.hpp"
+#include "base/time/take.hpp"
 #include "query/sql/parse/parser.hpp"
 #include "query/text/unicode.hpp"
 
@@ -19,10 +20,6 @@ constexpr std::string_view one_letter_symbols = "()[]{},.;:?=<>+-*/%";
 /// They change nothing, as all text is Unicode.
 constexpr std::array<std::string_view, 4> character_set_prefixes{"N", "_UTF8", "_UTF16", "_LATIN1"};
 constexpr UChar32 byte_order_mark = 0xFEFF;
-
-bool is_sql_digit(char letter) {
-  return letter >= '0' && letter <= '9';
-}
 
 /// Resolves the escapes of `U&'…'`: `\XXXX`, `\+XXXXXX` and a doubled mark.
 std::optional<std::string> without_unicode_escapes(std::string_view text, char mark) {
@@ -136,7 +133,7 @@ private:
         pass(prefix.size());
     if (ahead(0) == '\'' || ahead(0) == '"')
       return take_quoted();
-    if (is_sql_digit(first) || (first == '.' && is_sql_digit(ahead(1))))
+    if (is_ascii_digit(first) || (first == '.' && is_ascii_digit(ahead(1))))
       return take_number();
     if (first == '_' || first == '$' || u_isIDStart(front()))
       return take_word();
@@ -157,7 +154,7 @@ private:
   lexeme take_number() {
     size_t size = 0;
     const auto digits = [&] {
-      while (is_sql_digit(ahead(size)))
+      while (is_ascii_digit(ahead(size)))
         ++size;
     };
     lexeme_kind kind = lexeme_kind::integer;
@@ -168,7 +165,7 @@ private:
       digits();
     }
     const size_t sign = ahead(size + 1) == '+' || ahead(size + 1) == '-' ? 1 : 0;
-    if ((ahead(size) == 'e' || ahead(size) == 'E') && is_sql_digit(ahead(size + 1 + sign))) {
+    if ((ahead(size) == 'e' || ahead(size) == 'E') && is_ascii_digit(ahead(size + 1 + sign))) {
       kind = lexeme_kind::floating;
       size += 1 + sign;
       digits();

@@ -12,29 +12,36 @@
 ///
 /// An operator or a special form is a `call`. In this list `word` is a `symbol`, `[x]` may be absent.
 ///
-///     AND, OR                       (a, b, c, ...)    a chain is one call
-///     NOT                           (x)               also around NOT IN, NOT LIKE, NOT BETWEEN, NOT SIMILAR
-///     TO = <> < <= > >= + - * / % ||   (a, b)            != is <>. A chain of || is nested pairs, like the
-///     others
-///     -                             (x)               the sign of a number is in its literal, and +x is x
-///     IS [NOT] NULL|TRUE|FALSE      (x)               UNKNOWN is NULL
-///     IS [NOT] DISTINCT FROM        (a, b)
-///     BETWEEN, BETWEEN SYMMETRIC    (x, low, high)
-///     IN                            (x, a, b, ...)    or (x, subquery); = ANY and <> ALL of a subquery too
-///     LIKE, ILIKE, SIMILAR TO       (x, pattern, [escape])
-///     EXISTS                        (subquery)
-///     CASE                          (when, then, ..., else)      else is always there, NULL if not written
-///     CASE OF                       (x, when, then, ..., else)   a when of several values is ONE OF (a, b,
-///     ...) CAST                          (x, type) EXTRACT                       (word, x) FLOOR, CEIL (x,
-///     [word])       CEILING is CEIL TRIM                          (word, characters, x)        BOTH, LEADING
-///     or TRAILING; ' ' if not written SUBSTRING                     (x, from, [length]) POSITION (needle,
-///     haystack, [from]) OVERLAY                       (x, placing, from, [length]) TIMESTAMPADD,
-///     TIMESTAMPDIFF   (word, a, b) ARRAY, ROW                    (a, b, ...)       (a, b) is a ROW ITEM (x,
-///     index)        x[index] JSON_VALUE                    (x, path, [type]) JSON_OBJECT (key, value, ...)
-///     COUNT                         (star)            for COUNT(*)
-///     CURRENT_TIMESTAMP, CURRENT_DATE, LOCALTIMESTAMP, LOCALTIME, CURRENT_TIME, PI   (), without brackets
-///     too ROLLUP, CUBE, GROUPING SETS   (a, b, ...)       in GROUP BY, where () is a ROW of nothing
-///     =>                            (word, value)     a named argument; the word keeps its case
+/// | Name | Arguments | Note |
+/// |---|---|---|
+/// | AND, OR | a, b, c, ... | A chain is one call |
+/// | NOT | x | Also around NOT IN, NOT LIKE, NOT BETWEEN and NOT SIMILAR TO |
+/// | `= <> < <= > >= + - * / % ||` | a, b | != is <>. A chain is nested pairs |
+/// | - | x | The sign of a number is in its literal, and +x is x |
+/// | IS [NOT] NULL, TRUE or FALSE | x | UNKNOWN is NULL |
+/// | IS [NOT] DISTINCT FROM | a, b | |
+/// | BETWEEN, BETWEEN SYMMETRIC | x, low, high | |
+/// | IN | x, a, b, ... or x, subquery | = ANY and <> ALL too |
+/// | LIKE, ILIKE, SIMILAR TO | x, pattern, [escape] | |
+/// | EXISTS | subquery | |
+/// | CASE | when, then, ..., else | The else is NULL if not written |
+/// | CASE OF | x, when, then, ..., else | A when of several values is ONE OF (a, b, ...) |
+/// | CAST | x, type | |
+/// | EXTRACT | word, x | |
+/// | FLOOR, CEIL | x, [word] | CEILING is CEIL |
+/// | TRIM | word, characters, x | BOTH, LEADING or TRAILING; ' ' if not written |
+/// | SUBSTRING | x, from, [length] | |
+/// | POSITION | needle, haystack, [from] | |
+/// | OVERLAY | x, placing, from, [length] | |
+/// | TIMESTAMPADD, TIMESTAMPDIFF | word, a, b | |
+/// | ARRAY, ROW | a, b, ... | (a, b) is a ROW |
+/// | ITEM | x, index | x[index] |
+/// | JSON_VALUE | x, path, [type] | |
+/// | JSON_OBJECT | key, value, ... | |
+/// | COUNT | star | For COUNT(*) |
+/// | CURRENT_TIMESTAMP, CURRENT_DATE, LOCALTIMESTAMP, LOCALTIME, CURRENT_TIME, PI | | Without brackets too |
+/// | ROLLUP, CUBE, GROUPING SETS | a, b, ... | In GROUP BY, where () is a ROW of nothing |
+/// | => | word, value | A named argument; the word keeps its case |
 ///
 /// The word of a unit is singular: SQL_TSI_DAY and DAYS are DAY.
 namespace freshet::sql {

@@ -27,8 +27,7 @@ private:
   answer_form form_;
 };
 
-}  // namespace
-
+/// A query that answers with the plan's rows, as the request asks.
 result<std::shared_ptr<const query>> answering_query(planned_query plan, const sql_request& request) {
   const json::value context_value = request.context;
   const json_node context(context_value, "context");
@@ -40,6 +39,8 @@ result<std::shared_ptr<const query>> answering_query(planned_query plan, const s
   TRY_SET(row_query_ptr rows, parse_row_query(json_node(native)));
   return std::make_shared<const statement_query>(std::move(rows), limits, std::move(form));
 }
+
+}  // namespace
 
 result<std::shared_ptr<const query>> prepare_statement(const statement_syntax& statement,
                                                        const sql_request& request, table_catalog& catalog,

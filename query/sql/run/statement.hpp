@@ -14,9 +14,6 @@ result<std::shared_ptr<const query>> prepare_statement(const statement_syntax& s
                                                        const sql_request& request, table_catalog& catalog,
                                                        time_ms now);
 
-/// A query that answers with the plan's rows, as the request asks.
-result<std::shared_ptr<const query>> answering_query(planned_query plan, const sql_request& request);
-
 /// A plan whose one row is `PLAN`, `RESOURCES` and `ATTRIBUTES` of this one, with secrets masked.
 planned_query explanation_of(const planned_query& plan, const json::object& attributes);
 
