@@ -8,6 +8,8 @@ constexpr size_t batch_bytes_max = size_t{2} << 20;
 constexpr size_t inline_decode_bytes = size_t{16} << 10;
 /// What a batch costs beyond its bytes, so that empty ones are bounded too.
 constexpr size_t batch_overhead_bytes = size_t{16} << 10;
+/// Whoever stops a consumer wakes its source, so this may be long.
+constexpr auto poll_patience = std::chrono::minutes(1);
 constexpr auto memory_pause = std::chrono::milliseconds(10);
 
 void decode_and_send(const consumer_options& options, decoded_ptr job) {
@@ -65,7 +67,7 @@ struct consumer_state {
       self->delayed_send(self, memory_pause, work_atom::value);
       return;
     }
-    auto polled = source->poll(most, longest_tick);
+    auto polled = source->poll(most, poll_patience);
     if (!polled) {
       end({polled.error()});
       return;

@@ -1,6 +1,6 @@
 #include <ranges>
 
-#include "actors/protocol.hpp"
+#include "actors/held_batches.hpp"
 #include "base/log.hpp"
 #include "ingest/lookups/following_decoder.hpp"
 #include "ingest/parse_limit.hpp"
@@ -26,7 +26,8 @@ struct indexer_state {
   supervisor_actor supervisor;
   consumer_actor consumer;
   persister_actor persister;
-  std::weak_ptr<record_source> source;
+  /// The consumer and this have a thread each, so the source may close on either.
+  std::shared_ptr<record_source> source;
 
   std::optional<indexer> index;
   std::optional<parse_limit> limit;
@@ -34,11 +35,15 @@ struct indexer_state {
   uint64_t next_batch = 0;
   /// How many batches to index in all, once that is known.
   std::optional<uint64_t> last_batch;
+  held_batches held;
+  bool review_asked = false;
   ingest_news unpublished;
   reject_watch watch;
   bool publish_asked = false;
 
   clock::time_point persist_deadline;
+  /// Whether a `tick_atom` is on its way. None is while there is nothing to persist.
+  bool ticking = false;
   bool persist_wanted = false;
   /// The size of the rows that the persister has, if it has any.
   std::optional<size_t> persisting;
@@ -76,8 +81,6 @@ struct indexer_state {
                                                .source = std::move(opened),
                                                .decoder = std::move(decoder),
                                                .indexer = self});
-    start_period();
-    tick();
     return {};
   }
 
@@ -89,6 +92,9 @@ struct indexer_state {
   }
 
   void tick() {
+    ticking = index->has_news();
+    if (!ticking)
+      return;
     if (clock::now() >= persist_deadline) {
       persist_wanted = true;
       start_period();
@@ -97,12 +103,22 @@ struct indexer_state {
                        tick_atom::value);
   }
 
+  uint64_t rows_max() const { return spec().tuning.max_rows_in_memory.value_or(INT64_MAX); }
+
+  size_t bytes_max() const {
+    return std::min({static_cast<size_t>(spec().tuning.max_bytes_in_memory.value_or(live_bytes_max)),
+                     shared().memory.ingestion.bytes_max() / 4, live_bytes_ceiling});
+  }
+
   bool full() const {
-    const tuning_settings& tuning = spec().tuning;
-    return index->full_of_rejects() ||
-           std::cmp_greater_equal(index->rows(), tuning.max_rows_in_memory.value_or(INT64_MAX)) ||
-           std::cmp_greater_equal(index->bytes(), tuning.max_bytes_in_memory.value_or(live_bytes_max)) ||
-           index->bytes() >= std::min(shared().memory.ingestion.bytes_max() / 4, live_bytes_ceiling);
+    return index->full_of_rejects() || index->rows() >= rows_max() || index->bytes() >= bytes_max();
+  }
+
+  /// The last rows that fill an index are worth a turn only if they are many.
+  bool may_hold_more() const {
+    const bool fills = held.bytes() >= bytes_max() / 8 && index->bytes() + held.bytes() >= bytes_max();
+    return held.worth_holding() && !fills && index->rows() + held.rows() < rows_max() && !drained() &&
+           (!persist_wanted || persisting);
   }
 
   bool drained() const { return last_batch && next_batch >= *last_batch; }
@@ -111,36 +127,63 @@ struct indexer_state {
   /// and so no credit goes back.
   void advance() {
     while (!broken) {
+      if (!held.empty() && !may_hold_more()) {
+        index_held();
+        continue;
+      }
       if (!persisting && (persist_wanted || full() || drained()))
         seal();
       if (full() || drained() || !arrived.contains(next_batch))
         break;
-      const decoded_ptr job = std::move(arrived.extract(next_batch++).mapped());
-      add(*job);
+      decoded_ptr job = std::move(arrived.extract(next_batch++).mapped());
+      self->send(consumer, credit_atom::value, job->cost);
+      held.add(std::move(job));
     }
-    shared().pipelines.note(spec().id, index->bytes() + persisting.value_or(0));
+    if (!held.empty() && !std::exchange(review_asked, true))
+      self->delayed_send(self, held_batches::review_period, work_atom::value);
+    shared().pipelines.note(spec().id, index->bytes() + held.bytes() + persisting.value_or(0));
     if (!persisting && (broken || drained()))
       end();
   }
 
-  void add(decoded_batch& job) {
-    if (auto admitted = limit->admit(job.input, job.rows, shared().storage->now()); !admitted) {
-      last_batch = next_batch;
-      give_up(admitted.error());
-    }
-    // Where a partition starts, and what was skipped, could not be found again after a crash.
-    for (const auto& partition : std::views::keys(job.input.progress))
-      persist_wanted |= !index->offsets().contains(partition);
-    persist_wanted |= !job.input.skips.empty();
-    note(job);
-    if (auto added = index->add(std::move(job.rows), job.input.progress, job.input.skips); !added) {
+  void review_held() {
+    review_asked = false;
+    if (!broken && !held.empty() && !held.still_growing())
+      index_held();
+  }
+
+  void index_held() {
+    if (auto added = add(held.take()); !added) {
       broken = true;
       give_up(added.error());
       return;
     }
-    self->send(consumer, credit_atom::value, job.cost);
     if (!std::exchange(publish_asked, true))
       self->send(self, publish_atom::value);
+    if (!ticking) {
+      start_period();
+      tick();
+    }
+  }
+
+  result<> add(const std::vector<decoded_ptr>& jobs) {
+    decoded_rows all;
+    for (const decoded_ptr& job : jobs) {
+      const auto admitted = limit->admit(job->input, job->rows, shared().storage->now());
+      // Where a partition starts, and what was skipped, could not be found again after a crash.
+      for (const auto& partition : std::views::keys(job->input.progress))
+        persist_wanted |= !index->offsets().contains(partition);
+      persist_wanted |= !job->input.skips.empty();
+      note(*job);
+      std::ranges::move(job->rows.blocks, std::back_inserter(all.blocks));
+      TRY(index->add({.rejects = std::move(job->rows.rejects)}, job->input.progress, job->input.skips));
+      if (!admitted) {
+        last_batch = next_batch;
+        give_up(admitted.error());
+        break;
+      }
+    }
+    return index->add(std::move(all), {}, {});
   }
 
   void note(decoded_batch& job) {
@@ -197,12 +240,15 @@ struct indexer_state {
 
   void stop_reading() const {
     self->send(consumer, stop_atom::value);
-    if (const auto open = source.lock())
-      open->wake();
+    source->wake();
   }
 
   void end() {
     index.reset();
+    held.take();
+    if (failure && source)
+      shared().board.keep_watching(spec().id, source);
+    source.reset();
     shared().pipelines.leave(spec().id);
     if (persister)
       self->send_exit(persister, caf::exit_reason::user_shutdown);
@@ -244,6 +290,10 @@ indexer_actor::behavior_type indexer_behavior(indexer_actor::stateful_pointer<in
         state->publish_asked = false;
         if (!state->broken)
           state->publish();
+      },
+      [=](work_atom) {
+        state->review_held();
+        state->advance();
       },
       [=](tick_atom) {
         state->tick();

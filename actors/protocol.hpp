@@ -80,7 +80,7 @@ using persister_actor = caf::typed_actor<
 
 /// The one writer of a supervisor's live rows. It starts and ends the rest of its pipeline.
 using indexer_actor = caf::typed_actor<
-    // From the pool. The batch's credit goes back once it is indexed.
+    // From the pool. The batch's credit goes back once it is indexed or held.
     caf::reacts_to<decoded_ptr>,
     // From the consumer: there were this many batches.
     caf::reacts_to<ended_atom, uint64_t, ending>,
@@ -90,7 +90,9 @@ using indexer_actor = caf::typed_actor<
     caf::reacts_to<persist_atom>,
     // From itself, behind the batches that have come: show them to queries.
     caf::reacts_to<publish_atom>,
-    // From itself: see whether the persist period is over.
+    // From itself: see whether the batches that it holds should wait for more.
+    caf::reacts_to<work_atom>,
+    // From itself, while it has live rows: see whether the persist period is over.
     caf::reacts_to<tick_atom>,
     // It persists all that was read, tells the supervisor, and quits.
     caf::reacts_to<stop_atom>>;

@@ -42,11 +42,13 @@ task_port port_for(const task_port_opener& open, const std::string& task_id) {
 void status_board::install(const std::shared_ptr<const supervisor_spec>& spec, std::vector<offset_skip> skips,
                            const stream_offsets& stored) {
   std::optional<next_task> task = prepare_task(*spec);
+  std::shared_ptr<record_source> failed;
   const std::scoped_lock lock(mutex_);
   entry& supervisor = supervisors_[spec->id];
   supervisor.known.spec = spec;
   supervisor.known.skips = std::move(skips);
   supervisor.source.reset();
+  failed.swap(supervisor.failed_source);
   supervisor.last_status = {};
   supervisor.failure.reset();
   supervisor.topics = topic_selector::make(spec->kafka).value_or(topic_selector());
@@ -102,8 +104,9 @@ void status_board::give_tasks_ports(task_port_opener open) {
 }
 
 void status_board::remove(const std::string& id) {
+  decltype(supervisors_)::node_type removed;
   const std::scoped_lock lock(mutex_);
-  supervisors_.erase(id);
+  removed = supervisors_.extract(id);
 }
 
 std::optional<task_report> status_board::stop_task(const std::string& id, time_ms last_version) {
@@ -136,9 +139,11 @@ void status_board::pipeline_started(const std::string& id, std::weak_ptr<record_
                                     const stream_offsets& stored) {
   published(id, stored, {});
   committed(id);
+  std::shared_ptr<record_source> failed;
   const std::scoped_lock lock(mutex_);
   entry& supervisor = supervisors_.at(id);
   supervisor.source = std::move(source);
+  failed.swap(supervisor.failed_source);
   supervisor.failure.reset();
 }
 
@@ -174,6 +179,11 @@ void status_board::pipeline_failed(const std::string& id, const error& failure) 
   supervisor.failure = failure;
   add_error(supervisor, failure.message, failure.code == errc::unavailable);
   changed_.notify_all();
+}
+
+void status_board::keep_watching(const std::string& id, std::shared_ptr<record_source> source) {
+  const std::scoped_lock lock(mutex_);
+  supervisors_.at(id).failed_source.swap(source);
 }
 
 void status_board::add_error(entry& supervisor, std::string message, bool from_stream) const {

@@ -55,6 +55,9 @@ public:
   void published(const std::string& id, const stream_offsets& offsets, ingest_news news);
   void committed(const std::string& id);
   void pipeline_failed(const std::string& id, const error& failure);
+  /// Holds the source of a pipeline that has failed, until the next starts or the spec changes. Nobody reads
+  /// it, but it goes on learning where the partitions end, so the lag stays true.
+  void keep_watching(const std::string& id, std::shared_ptr<record_source> source);
   void count(const std::string& datasource, uint64_t datasource_usage::* counter);
 
   /// Waits until the supervisor has stored where it starts in its topic, or has met trouble.
@@ -80,6 +83,7 @@ private:
     stream_offsets offsets;     ///< Of the selected topics.
     bool awaits_topic = false;  ///< Whether it has stored that it started before any topic was there.
     std::weak_ptr<record_source> source;
+    std::shared_ptr<record_source> failed_source;  ///< It closes slowly, so it is dropped after the lock is.
     source_status last_status;
     std::optional<error> failure;
     bool placed = false;

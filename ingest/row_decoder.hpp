@@ -20,6 +20,11 @@ struct chunk_rows {
   /// Dimensions that the spec does not list, in the order in which they came, and the types of all
   /// automatic ones among these rows. It is meant for `layout::absorb`.
   std::vector<column_info> found;
+  /// Empty, unless the rows are scattered over many chunks: then each row's. Such a block has any number of
+  /// rows and no `chunk`, and is ready only after `deal_to_chunks`.
+  std::vector<interval> row_chunks;
+
+  bool scattered() const { return !row_chunks.empty(); }
 };
 
 /// A record that gave no rows for a fault of its own. If some of its rows were kept, the value is the rest.

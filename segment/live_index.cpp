@@ -1,12 +1,20 @@
 #include "segment/live_index.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <ranges>
 
 namespace freshet {
 namespace {
 
 /// A block of this many rows is worth no further copying.
 constexpr uint32_t settled_block_rows = 1024;
+constexpr size_t blocks_a_join = 8;
+
+/// Sizes are alike if they lie between the same powers of eight.
+int size_tier(const batch& block) {
+  return std::bit_width(block.rows) / 3;
+}
 
 class live_piece final : public piece, public block_source, public std::enable_shared_from_this<live_piece> {
 public:
@@ -71,27 +79,37 @@ void live_index::pop() {
   block_infos_.pop_back();
 }
 
-bool live_index::should_join_tail() const {
-  if (blocks_.size() < 2)
-    return false;
-  const batch& before = *blocks_[blocks_.size() - 2];
-  const batch& last = *blocks_.back();
-  return before.rows < settled_block_rows && before.rows < 2 * last.rows &&
-         before.rows + last.rows <= block_rows_max &&
-         before.memory_bytes() + last.memory_bytes() <= block_bytes_max;
+size_t live_index::tail_to_join() const {
+  size_t count = 0;
+  for (const batch_ptr& block : std::views::reverse(blocks_)) {
+    if (block->rows >= settled_block_rows || size_tier(*block) > size_tier(*blocks_.back()))
+      break;
+    ++count;
+  }
+  if (count < blocks_a_join)
+    return 0;
+  size_t fitting = 0;
+  size_t rows = 0;
+  size_t bytes = 0;
+  for (const batch_ptr& block : std::views::reverse(blocks_) | std::views::take(count)) {
+    rows += block->rows;
+    bytes += block->memory_bytes();
+    fitting += rows <= block_rows_max && bytes <= block_bytes_max ? 1 : 0;
+  }
+  return fitting;
 }
 
 void live_index::append(batch rows) {
   push(std::move(rows));
-  while (should_join_tail()) {
-    const auto tail = std::span(blocks_).last(2);
+  for (size_t count = tail_to_join(); count > 1; count = tail_to_join()) {
+    const auto tail = std::span(blocks_).last(count);
     std::vector<row_ref> order;
-    for (uint32_t source = 0; source < 2; ++source)
+    for (uint32_t source = 0; source < count; ++source)
       for (uint32_t row = 0; row < tail[source]->rows; ++row)
         order.push_back({.source = source, .row = row});
     batch joined = gather(tail, order);
-    pop();
-    pop();
+    while (count-- > 0)
+      pop();
     push(std::move(joined));
   }
   charge_->resize(info_.bytes);

@@ -17,7 +17,7 @@ interval times_of(const batch& rows);
 /// Rows of one time chunk that are not yet on disk, in the order in which they came.
 ///
 /// One writer calls it. Blocks are immutable: a change makes a new one, so what was published stays
-/// valid for any thread. Small blocks at the end are joined, each time with one of like size.
+/// valid for any thread. Small blocks at the end are joined, eight of like size at a time.
 /// Limit: memory is freed only when the last piece that was published is dropped.
 class live_index {
 public:
@@ -42,7 +42,8 @@ public:
 private:
   void push(batch rows);
   void pop();
-  bool should_join_tail() const;
+  /// How many of the last blocks should become one.
+  size_t tail_to_join() const;
 
   segment_info info_;
   std::vector<batch_ptr> blocks_;

@@ -27,7 +27,8 @@ def run(bench: Bench) -> Iterator[Figure]:
             producer.produce(topic, click, partition=partition)
     producer.flush()
 
-    with bench.server() as server:
+    # It is idle once those rows are on disk, which by default takes a minute.
+    with bench.server("--persist-period", "5s") as server:
         start = time.monotonic()
         for topic in topics:
             server.post(SUPERVISORS, bench.supervisor(topic, SCHEMA))

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "ingest/batch/stopping.hpp"
+#include "ingest/rows/chunk_deal.hpp"
 
 namespace freshet {
 namespace {
@@ -43,7 +44,7 @@ decoded_run slice_window::decode(raw_rows raw, const input_slice& slice) const {
   for (malformed_record& bad : raw.malformed)
     log.reject(std::move(bad));
   maker_.add(raw, eternity, run.rows, log);
-  run.rows.blocks = fitter_.fit(std::move(run.rows.blocks));
+  run.rows.blocks = fitter_.fit(deal_to_chunks(std::move(run.rows.blocks)));
   for (const chunk_rows& block : run.rows.blocks)
     run.bytes += block.cells.memory_bytes() + (block.found.size() * sizeof(column_info));
 

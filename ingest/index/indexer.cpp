@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "ingest/rows/chunk_deal.hpp"
+
 namespace freshet {
 namespace {
 
@@ -85,7 +87,7 @@ bool indexer::full_of_rejects() const {
 
 result<> indexer::add(decoded_rows rows, const stream_offsets& progress, std::span<const offset_skip> skips) {
   TRY(add_rejects(std::move(rows.rejects)));
-  for (auto& block : rows.blocks) {
+  for (auto& block : deal_to_chunks(std::move(rows.blocks))) {
     TRY_SET(open_chunk* const chunk, chunk_at(block.chunk));
     if (chunk->rollup && chunk->rollup->memory_bytes() > rollup_table_bytes_max)
       return fail(errc::over_limit,

@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::chrono::milliseconds survey_interval_min{10};
 constexpr std::chrono::milliseconds survey_interval_max{1000};
+constexpr std::chrono::milliseconds idle_survey_interval_max{10'000};
 constexpr std::chrono::milliseconds listing_interval_max{5000};
 /// A record's place in a batch has 32 bits.
 constexpr size_t kafka_batch_bytes_max = 1U << 30U;
@@ -72,13 +73,16 @@ public:
       const std::scoped_lock lock(mutex_);
       return placed_.contains(partition) ? std::nullopt : settings_.start_time;
     };
-    TRY_SET(watcher_, topic_watcher::start(
-                          {.topics = topics_,
-                           .properties = properties_,
-                           .interval = std::clamp(settings_.period, survey_interval_min, survey_interval_max),
-                           .listing_interval = std::min(settings_.period, listing_interval_max),
-                           .time_to_find = time_to_find,
-                           .on_survey = [this] { raise(has_news_); }}));
+    const auto idle_interval_max = topics_.is_pattern() ? listing_interval_max : idle_survey_interval_max;
+    TRY_SET(watcher_,
+            topic_watcher::start(
+                {.topics = topics_,
+                 .properties = properties_,
+                 .interval = std::clamp(settings_.period, survey_interval_min, survey_interval_max),
+                 .idle_interval = std::clamp(settings_.period, survey_interval_min, idle_interval_max),
+                 .listing_interval = std::min(settings_.period, listing_interval_max),
+                 .time_to_find = time_to_find,
+                 .on_survey = [this] { raise(has_news_); }}));
     return {};
   }
 
@@ -91,6 +95,8 @@ public:
       if (auto followed = follow_survey(batch); !followed)
         failure_ = std::move(followed).error();
       const bool took_any = !failure_ && fetcher_ && batch.empty() && read(most, batch);
+      if (took_any || !fetcher_)
+        watcher_->stir();
       if (!batch.empty() || (!took_any && !failure_ && !await_news(deadline)))
         return batch;
     }

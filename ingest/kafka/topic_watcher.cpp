@@ -23,28 +23,36 @@ std::string topic_id_text(const rd_kafka_Uuid_t* id) {
 }  // namespace
 
 result<std::unique_ptr<topic_watcher>> topic_watcher::start(options given) {
-  TRY_SET(kafka_conf conf, make_kafka_conf(given.properties));
-  rd_kafka_conf_set_events(conf.get(), RD_KAFKA_EVENT_ERROR);
-  TRY_SET(kafka_client client, make_kafka_client(std::move(conf)));
+  TRY_SET(auto client, survey_client::of(given.properties));
   return std::make_unique<topic_watcher>(std::move(given), std::move(client));
 }
 
-topic_watcher::topic_watcher(options given, kafka_client client)
-    : options_(std::move(given)),
-      client_(std::move(client)),
-      events_(rd_kafka_queue_get_main(client_.get())),
-      thread_([this] { run(); }) {}
+topic_watcher::topic_watcher(options given, std::shared_ptr<survey_client> client)
+    : options_(std::move(given)), client_(std::move(client)), answers_(rd_kafka_queue_new(client_->get())) {
+  client_->listen(this, [this](bool shut_out) {
+    if (shut_out)
+      report(unreachable("no broker answers"));
+    stir();
+  });
+  thread_ = std::thread([this] { run(); });
+}
 
 topic_watcher::~topic_watcher() {
+  client_->leave(this);
   stopping_ = true;
-  rd_kafka_queue_yield(events_.get());
+  rd_kafka_queue_yield(answers_.get());
   thread_.join();
 }
 
 uint64_t topic_watcher::ask() {
   const uint64_t ticket = ++tickets_;
-  rd_kafka_queue_yield(events_.get());
+  rd_kafka_queue_yield(answers_.get());
   return ticket;
+}
+
+void topic_watcher::stir() {
+  if (!stirred_.exchange(true))
+    rd_kafka_queue_yield(answers_.get());
 }
 
 topic_watcher::findings topic_watcher::latest() const {
@@ -54,12 +62,19 @@ topic_watcher::findings topic_watcher::latest() const {
 
 void topic_watcher::run() {
   using steady = std::chrono::steady_clock;
-  while (!stopping_) {
+  for (auto pause = options_.interval; !stopping_; pause = std::min(2 * pause, options_.idle_interval)) {
     const uint64_t served = tickets_;
+    stirred_ = false;
     survey_once();
-    const auto due = steady::now() + options_.interval;
-    for (auto now = steady::now(); now < due && !stopping_ && tickets_ == served; now = steady::now())
-      next_answer(std::chrono::ceil<std::chrono::milliseconds>(due - now));
+    const auto surveyed = steady::now();
+    while (!stopping_) {
+      if (stirred_ || tickets_ != served)
+        pause = options_.interval;
+      const auto left = surveyed + pause - steady::now();
+      if (left <= steady::duration() || tickets_ != served)
+        break;
+      next_answer(std::chrono::ceil<std::chrono::milliseconds>(left));
+    }
   }
 }
 
@@ -67,18 +82,20 @@ void topic_watcher::survey_once() {
   auto found = describe();
   if (!found) {
     report(found.error().message);
+    stir();
     return;
   }
   find_bounds(*found);
+  const std::string problem = client_->problem();
   for (const auto& [name, topic] : found->survey.topics) {
     const auto silent = std::ranges::find_if(topic.partitions, std::logical_not());
     if (!found->trouble && silent != topic.partitions.end())
-      found->trouble = fmt::format("partition {} of topic '{}' has no leader that answers{}{}",
-                                   silent - topic.partitions.begin(), name,
-                                   connection_problem_.empty() ? "" : ": ", connection_problem_);
+      found->trouble =
+          fmt::format("partition {} of topic '{}' has no leader that answers{}{}",
+                      silent - topic.partitions.begin(), name, problem.empty() ? "" : ": ", problem);
   }
   if (!found->trouble)
-    connection_problem_.clear();
+    client_->set_problem("");
   if (found->survey.topics.empty())
     found->trouble =
         options_.topics.is_pattern()
@@ -99,11 +116,13 @@ void topic_watcher::publish(topic_survey survey, std::optional<std::string> trou
   });
   for (const auto& [name, topic] : survey.topics) {
     for (partition_id partition{.topic = name}; const auto& bounds : topic.partitions) {
-      if (bounds)
-        findings_.ends[partition] = bounds->end;
+      if (bounds && std::exchange(findings_.ends[partition], bounds->end) != bounds->end)
+        stirred_ = true;
       ++partition.number;
     }
   }
+  if (trouble)
+    stirred_ = true;
   findings_.survey = std::make_shared<const topic_survey>(std::move(survey));
   findings_.trouble = std::move(trouble);
 }
@@ -112,17 +131,17 @@ std::vector<int32_t> topic_watcher::await_brokers() {
   const auto deadline = std::chrono::steady_clock::now() + kafka_request_timeout;
   // A request that waits for one broker makes the client reconnect with no back-off.
   // So after a failure none is sent until some connection is up.
-  bool connected = connection_problem_.empty();
+  bool connected = client_->problem().empty();
   while (!stopping_ && std::chrono::steady_clock::now() < deadline) {
     size_t count = 0;
-    int32_t* const learned = rd_kafka_brokers_learned_ids(client_.get(), &count);
+    int32_t* const learned = rd_kafka_brokers_learned_ids(client_->get(), &count);
     std::vector<int32_t> brokers(learned, learned + count);
-    rd_kafka_mem_free(client_.get(), learned);
+    rd_kafka_mem_free(client_->get(), learned);
     if (count > 0 && connected)
       return brokers;
     // Nothing can interrupt this call, so it is short. The connection that it starts outlives it.
     const rd_kafka_metadata_t* metadata = nullptr;
-    const rd_kafka_resp_err_t code = rd_kafka_metadata(client_.get(), 0, nullptr, &metadata, 50);
+    const rd_kafka_resp_err_t code = rd_kafka_metadata(client_->get(), 0, nullptr, &metadata, 50);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
       rd_kafka_metadata_destroy(metadata);
     connected = code != RD_KAFKA_RESP_ERR__TRANSPORT;
@@ -140,7 +159,7 @@ result<> topic_watcher::list_topics() {
   if (now < next_listing_ && !names_.empty())
     return {};
   const rd_kafka_metadata_t* answer = nullptr;
-  const auto code = rd_kafka_metadata(client_.get(), 1, nullptr, &answer, kafka_request_timeout.count());
+  const auto code = rd_kafka_metadata(client_->get(), 1, nullptr, &answer, kafka_request_timeout.count());
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
     return fail(errc::unavailable, "{}", unreachable(rd_kafka_err2str(code)));
   const std::unique_ptr<const rd_kafka_metadata_t, kafka_deleter<rd_kafka_metadata_destroy>> all(answer);
@@ -164,9 +183,9 @@ result<kafka_event> topic_watcher::request_description(const std::vector<int32_t
   result<kafka_event> answer = fail(errc::cancelled, "the source is closing");
   // Any broker can answer. Left alone, the client would wait for a controller, which a cluster need not name.
   for (size_t tries = std::min<size_t>(brokers.size(), 2); tries > 0 && !answer && !stopping_; --tries) {
-    const auto request = make_admin_options(client_.get(), RD_KAFKA_ADMIN_OP_DESCRIBETOPICS);
+    const auto request = make_admin_options(client_->get(), RD_KAFKA_ADMIN_OP_DESCRIBETOPICS);
     rd_kafka_AdminOptions_set_broker(request.get(), brokers[failed_requests_ % brokers.size()], nullptr, 0);
-    rd_kafka_DescribeTopics(client_.get(), names.get(), request.get(), events_.get());
+    rd_kafka_DescribeTopics(client_->get(), names.get(), request.get(), answers_.get());
     answer = await_answer();
     failed_requests_ += answer ? 0 : 1;
   }
@@ -249,10 +268,10 @@ topic_watcher::offsets_by_partition topic_watcher::list_offsets(const offsets_by
   const kafka_partitions list(rd_kafka_topic_partition_list_new(static_cast<int>(asked.size())));
   for (const auto& [partition, which] : asked)
     rd_kafka_topic_partition_list_add(list.get(), partition.topic.c_str(), partition.number)->offset = which;
-  const auto request = make_admin_options(client_.get(), RD_KAFKA_ADMIN_OP_LISTOFFSETS);
+  const auto request = make_admin_options(client_->get(), RD_KAFKA_ADMIN_OP_LISTOFFSETS);
   if (options_.properties.at("isolation.level") == "read_committed")
     rd_kafka_AdminOptions_set_isolation_level(request.get(), RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
-  rd_kafka_ListOffsets(client_.get(), list.get(), request.get(), events_.get());
+  rd_kafka_ListOffsets(client_->get(), list.get(), request.get(), answers_.get());
   const auto answer = await_answer();
   if (!answer)
     return {};
@@ -283,23 +302,14 @@ result<kafka_event> topic_watcher::await_answer() {
 }
 
 kafka_event topic_watcher::next_answer(std::chrono::milliseconds patience) {
-  kafka_event next(rd_kafka_queue_poll(events_.get(), static_cast<int>(patience.count())));
-  if (!next || rd_kafka_event_type(next.get()) != RD_KAFKA_EVENT_ERROR)
-    return next;
-  const rd_kafka_resp_err_t code = rd_kafka_event_error(next.get());
-  const bool all_down = code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
-  if (!all_down)
-    connection_problem_ = rd_kafka_event_error_string(next.get());
-  if (all_down || code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL)
-    if (!connection_problem_.empty())
-      report(unreachable(connection_problem_));
-  return nullptr;
+  return kafka_event(rd_kafka_queue_poll(answers_.get(), static_cast<int>(patience.count())));
 }
 
 std::string topic_watcher::unreachable(std::string_view reason) const {
+  const std::string problem = client_->problem();
   return fmt::format("cannot reach {} at {}: {}", options_.topics.description(),
                      excerpt(options_.properties.at("bootstrap.servers")),
-                     connection_problem_.empty() ? reason : connection_problem_);
+                     problem.empty() ? reason : problem);
 }
 
 void topic_watcher::report(std::optional<std::string> trouble) {

@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "ingest/kafka/client.hpp"
+#include "ingest/kafka/survey_client.hpp"
 #include "ingest/kafka/topic_selector.hpp"
 #include "ingest/kafka/topic_survey.hpp"
 
@@ -19,7 +19,7 @@ namespace freshet {
 
 /// Surveys a supervisor's topics again and again, on a thread of its own. Any thread may call it.
 ///
-/// It has its own client, because a broker answers a connection's requests in order:
+/// It does not use the fetcher's client, because a broker answers a connection's requests in order:
 /// a survey would wait behind each fetch, and fetches behind surveys.
 class topic_watcher {
 public:
@@ -27,6 +27,8 @@ public:
     topic_selector topics;
     client_properties properties;
     std::chrono::milliseconds interval{};
+    /// While nothing happens, each pause between surveys is twice the last, up to this.
+    std::chrono::milliseconds idle_interval{};
     /// How often a pattern is held against the names of all topics.
     std::chrono::milliseconds listing_interval{};
     /// The time whose offset a survey must find in this partition, if any. Called on the watcher's thread.
@@ -43,12 +45,15 @@ public:
   };
 
   static result<std::unique_ptr<topic_watcher>> start(options given);
-  topic_watcher(options given, kafka_client client);
+  topic_watcher(options given, std::shared_ptr<survey_client> client);
   ~topic_watcher();
 
   /// Asks for a survey now. One whose ticket is at least the result began after this call.
   uint64_t ask();
   uint64_t last_ticket() const { return tickets_; }
+
+  /// Says that something is happening, so the next survey comes an `interval` after the last.
+  void stir();
 
   findings latest() const;
 
@@ -75,20 +80,20 @@ private:
   /// It is asked a time or a `rd_kafka_OffsetSpec_t` for each partition. Those with no answer are left out.
   offsets_by_partition list_offsets(const offsets_by_partition& asked);
   result<kafka_event> await_answer();
-  /// Returns an answer, if one comes next. It keeps what other events say of connections.
+  /// It is null if the wait was cut short.
   kafka_event next_answer(std::chrono::milliseconds patience);
   std::string unreachable(std::string_view reason) const;
   void report(std::optional<std::string> trouble);
 
   options options_;
-  kafka_client client_;
-  kafka_queue events_;
-  std::string connection_problem_;
+  std::shared_ptr<survey_client> client_;
+  kafka_queue answers_;
   size_t failed_requests_ = 0;  ///< It picks the broker to ask, so each failure turns to the next.
   std::vector<std::string> names_;
   std::chrono::steady_clock::time_point next_listing_;
 
   std::atomic<uint64_t> tickets_ = 0;
+  std::atomic<bool> stirred_ = false;
   std::atomic<bool> stopping_ = false;
   mutable std::mutex mutex_;
   findings findings_;

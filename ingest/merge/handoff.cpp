@@ -1,6 +1,7 @@
 #include "ingest/merge/handoff.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "base/log.hpp"
 #include "base/time/iso.hpp"
@@ -11,6 +12,11 @@ namespace {
 
 constexpr time_ms merge_retry_pause_ms = 5000;
 constexpr auto merge_stretch = std::chrono::milliseconds(10);
+/// A commit takes no more merges than this, and none after its inputs have reached the bytes.
+constexpr size_t merges_a_commit_max = 64;
+constexpr uint64_t shared_commit_bytes = uint64_t{16} << 20;
+/// It takes one for each so many chunks that wait, since syncs matter only where there are many.
+constexpr size_t waiting_chunks_a_merge = 16;
 
 const stored_piece& stored(const timeline_entry& entry) {
   return dynamic_cast<const stored_piece&>(*entry.rows);
@@ -75,41 +81,62 @@ handoff::due_merge handoff::plan(const chunk_name& where, chunk_state& state) co
   state.writer_stopped &= rules.writers.empty();
   rules.just_stopped = state.writer_stopped;
   const merge_plan planned = plan_merge(candidates, rules, storage_.now());
-  due_merge due{.rows_per_segment = rules.rows_per_segment, .settled = planned.settled};
+  due_merge due{.where = where, .rows_per_segment = rules.rows_per_segment, .settled = planned.settled};
   for (const size_t place : planned.inputs)
     due.inputs.push_back(entries[place]);
   return due;
+}
+
+std::vector<handoff::due_merge> handoff::next_due(size_t& turns) {
+  const size_t most = std::clamp<size_t>(unsettled_.size() / waiting_chunks_a_merge, 1, merges_a_commit_max);
+  const time_ms now = storage_.now();
+  std::vector<due_merge> all;
+  for (uint64_t bytes = 0; turns > 0 && all.size() < most && bytes < shared_commit_bytes; --turns) {
+    auto turn = unsettled_.upper_bound(last_);
+    if (turn == unsettled_.end())
+      turn = unsettled_.begin();
+    // One that has failed goes alone, so that it cannot hold others back.
+    const std::optional<time_ms> failed = turn->second.failed;
+    if (!all.empty() && (failed || turn->first.datasource != last_.datasource))
+      break;
+    last_ = turn->first;
+    if (failed && std::abs(now - *failed) < merge_retry_pause_ms)
+      continue;
+    due_merge due = plan(last_, turn->second);
+    if (due.settled)
+      unsettled_.erase(turn);
+    if (due.inputs.empty())
+      continue;
+    bytes += failed ? shared_commit_bytes : 0;
+    for (const timeline_entry& input : due.inputs)
+      bytes += input.info().bytes;
+    all.push_back(std::move(due));
+  }
+  return all;
 }
 
 std::optional<handoff_outcome> handoff::merge_next() {
   take_changes();
   if (!storage_.find_room())
     return std::nullopt;
-  const time_ms now = storage_.now();
-  for (size_t left = unsettled_.size(); left > 0; --left) {
-    auto turn = unsettled_.upper_bound(last_);
-    if (turn == unsettled_.end())
-      turn = unsettled_.begin();
-    last_ = turn->first;
-    auto& failed = turn->second.failed;
-    if (failed && std::abs(now - *failed) < merge_retry_pause_ms)
-      continue;
-    const due_merge due = plan(last_, turn->second);
-    if (due.settled)
-      unsettled_.erase(turn);
-    if (due.inputs.empty())
-      continue;
-    auto merged = merge(due);
+  for (size_t turns = unsettled_.size(); turns > 0;) {
+    const std::vector<due_merge> all = next_due(turns);
+    if (all.empty())
+      break;
+    auto merged = merge(all);
     if (!merged && merged.error().code == errc::conflict)
       continue;
+    const std::string& datasource = all.front().where.datasource;
     if (!merged && merged.error().code != errc::cancelled) {
-      log::warning("cannot merge {} of {}: {}", iso_text(last_.chunk), last_.datasource,
+      log::warning("cannot merge {} of {}: {}",
+                   iso_text(all.front().where.chunk.hull(all.back().where.chunk)), datasource,
                    merged.error().message);
       storage_.note_failure(merged.error());
       if (merged.error().code != errc::damaged)
-        failed = storage_.now();
+        for (const due_merge& due : all)
+          unsettled_[due.where].failed = storage_.now();
     }
-    return handoff_outcome{.datasource = last_.datasource, .merged = std::move(merged)};
+    return handoff_outcome{.datasource = datasource, .merged = std::move(merged)};
   }
   return std::nullopt;
 }
@@ -120,7 +147,24 @@ result<> handoff::watch(const timeline_entry& input, result<> outcome) {
   return outcome;
 }
 
-result<> handoff::merge(const due_merge& due) {
+result<> handoff::merge(const std::vector<due_merge>& all) {
+  std::deque<draft_file> drafts;
+  std::vector<draft_file*> files;
+  std::vector<timeline_entry> inputs;
+  std::vector<segment_record> outputs;
+  for (const due_merge& due : all) {
+    TRY_SET(draft_file file, storage_.new_file());
+    files.push_back(&drafts.emplace_back(std::move(file)));
+    TRY(write(due, drafts.back(), outputs));
+    inputs.insert(inputs.end(), due.inputs.begin(), due.inputs.end());
+  }
+  TRY(storage_.replace(inputs, std::move(outputs), std::move(files)));
+  log::debug("merged {} segments in {} chunks of {}", inputs.size(), all.size(),
+             all.front().where.datasource);
+  return {};
+}
+
+result<> handoff::write(const due_merge& due, draft_file& file, std::vector<segment_record>& outputs) {
   std::vector<std::shared_ptr<const segment_reader>> readers;
   for (const auto& input : due.inputs)
     TRY(watch(input,
@@ -128,8 +172,6 @@ result<> handoff::merge(const due_merge& due) {
   segment_info info = merged_identity(due.inputs);
   merger rows(std::move(readers), info.shape);
 
-  TRY_SET(draft_file file, storage_.new_file());
-  std::vector<segment_record> outputs;
   while (!rows.done()) {
     const auto written = write_merged(rows, file.out, due.rows_per_segment, options_.run);
     if (!written)
@@ -139,9 +181,7 @@ result<> handoff::merge(const due_merge& due) {
     outputs.push_back(
         {.info = info, .file = file.name, .file_offset = written->range.offset, .created = storage_.now()});
   }
-  TRY(storage_.replace(due.inputs, std::move(outputs), file));
-  log::debug("merged {} segments into {}", due.inputs.size(), info.id());
-  return {};
+  return file.out.flush();
 }
 
 std::optional<result<>> handoff::outcome_for(const std::string& datasource, const std::string& supervisor) {

@@ -20,7 +20,7 @@ struct handoff_options {
   step_runner run = [](const auto& step) { return step(); };
 };
 
-/// One merge that was tried.
+/// One commit of merges that was tried.
 struct handoff_outcome {
   std::string datasource;
   result<> merged;
@@ -34,6 +34,7 @@ public:
   handoff(store& storage, handoff_options options) : storage_(storage), options_(std::move(options)) {}
 
   /// Makes one merge, if any is due. Chunks take turns. One that a claim or a drop overtakes is no failure.
+  /// While dozens of chunks wait, small merges of one datasource share a commit. Each has its own file.
   std::optional<handoff_outcome> merge_next();
 
   /// Has every chunk of the datasource looked at again, since its writers have changed.
@@ -51,6 +52,7 @@ private:
   };
 
   struct due_merge {
+    chunk_name where;
     std::vector<timeline_entry> inputs;
     uint64_t rows_per_segment = 0;
     bool settled = false;
@@ -58,7 +60,11 @@ private:
 
   void take_changes();
   due_merge plan(const chunk_name& where, chunk_state& state) const;
-  result<> merge(const due_merge& due);
+  /// The merges of the next commit. It looks at no more than `turns` chunks, and counts them off.
+  std::vector<due_merge> next_due(size_t& turns);
+  result<> merge(const std::vector<due_merge>& all);
+  /// Adds its segments to `outputs`.
+  result<> write(const due_merge& due, draft_file& file, std::vector<segment_record>& outputs);
   /// Passes the result through, and leaves a damaged input out of later merges.
   result<> watch(const timeline_entry& input, result<> outcome);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "segment/batch.hpp"
 #include "segment/block_source.hpp"
@@ -10,6 +11,7 @@ namespace freshet {
 namespace {
 
 constexpr uint32_t no_raw_block = UINT32_MAX;
+constexpr size_t scattered_chunks_least = 32;
 
 struct row_place {
   uint32_t block = no_raw_block;
@@ -88,6 +90,36 @@ private:
   std::vector<picked_cells> picks_;          ///< By block.
 };
 
+bool is_scattered(std::span<const time_ms> times, const granularity& chunks) {
+  std::vector<interval> reached;
+  for (const time_ms time : times) {
+    const auto holds_it = [&](interval chunk) { return chunk.contains(time); };
+    if (time != dropped_row && std::ranges::none_of(std::views::reverse(reached), holds_it))
+      reached.push_back(chunks.bucket(time));
+    if (reached.size() == scattered_chunks_least)
+      return true;
+  }
+  return false;
+}
+
+raw_block scattered_block(std::span<const raw_field> fields, std::span<const time_ms> times,
+                          const granularity& chunks) {
+  raw_block block{.chunk = eternity};
+  block.rows.reserve(times.size());
+  block.row_chunks.reserve(times.size());
+  for (uint32_t row = 0; row < times.size(); ++row)
+    if (times[row] != dropped_row) {
+      block.rows.push_back(row);
+      block.row_chunks.push_back(chunks.bucket(times[row]));
+    }
+  for (uint32_t field = 0; field < fields.size(); ++field) {
+    const column_ptr& all = fields[field].cells;
+    if (column_ptr kept = block.rows.size() == times.size() ? all : take(*all, block.rows); kept->cells > 0)
+      block.parts.push_back({field, std::move(kept)});
+  }
+  return block;
+}
+
 }  // namespace
 
 std::vector<raw_block> split_by_chunk(std::span<const raw_field> fields, std::span<const time_ms> times,
@@ -101,6 +133,11 @@ std::vector<raw_block> split_by_chunk(std::span<const raw_field> fields, std::sp
     one.push_back({.chunk = chunk, .rows = all_rows(static_cast<uint32_t>(times.size()))});
     for (uint32_t field = 0; field < fields.size(); ++field)
       one.front().parts.push_back({field, fields[field].cells});
+    return one;
+  }
+  if (is_scattered(times, chunks)) {
+    std::vector<raw_block> one;
+    one.push_back(scattered_block(fields, times, chunks));
     return one;
   }
   chunk_splitter splitter(times, chunks);

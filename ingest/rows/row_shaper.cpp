@@ -58,6 +58,7 @@ public:
 
   chunk_rows block_of(raw_block block, column_ptr times) const {
     chunk_rows made{.chunk = block.chunk, .cells = {.rows = times->rows}, .found = found_in(block)};
+    made.row_chunks = std::move(block.row_chunks);
     made.cells.columns.reserve(block.parts.size() + 1);
     made.cells.columns.push_back({std::string(time_column), std::move(times)});
     for (auto& [place, cells] : block.parts)

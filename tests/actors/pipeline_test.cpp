@@ -107,6 +107,59 @@ TEST_F(concurrent_pipeline, what_no_retry_mends_parks_it_with_its_rows_kept) {
   EXPECT_EQ(ids(), counting(0, 10));
 }
 
+TEST_F(concurrent_pipeline, its_lag_grows_while_it_is_parked) {
+  open();
+  submit();
+  produce(0, 10);
+  topic.fail_once({.code = errc::needs_user, .message = "the offset has expired"});
+  await_state(supervisor_state::parked);
+  produce(10, 17);
+  EXPECT_EQ(report().partitions.at({.topic = "events"}).lag(), 7);
+}
+
+/// Ids that take turns among 50 hours.
+std::vector<std::string> scattered_ids(int64_t first, int64_t end) {
+  std::vector<std::string> values;
+  for (const int64_t id : counting(first, end))
+    values.push_back(fmt::format(R"({{"time": {}, "id": {}}})", (id % 50 * 3'600'000) + id, id));
+  return values;
+}
+
+TEST_F(concurrent_pipeline, a_scattered_backlog_is_stored_once_in_its_chunks_up_to_where_it_parks) {
+  topic.produce(scattered_ids(0, 9000));
+  topic.produce({"bad"});
+  topic.produce(scattered_ids(9000, 20'000));
+  const auto sorted_ids = [&] {
+    auto found = ids();
+    std::ranges::sort(found);
+    return found;
+  };
+  open();
+  submit(R"({"maxParseExceptions": 0})");
+  await_state(supervisor_state::parked);
+  EXPECT_EQ(sorted_ids(), counting(0, 9000));
+  submit();
+  await_offset(20'001);
+  EXPECT_EQ(sorted_ids(), counting(0, 20'000));
+
+  must(server->set_suspended("events", true));
+  eventually([&] { return tasks_ended(); });
+  const auto segments = server->segments("events");
+  EXPECT_EQ(segments.size(), 50);
+  for (const segment_info& segment : segments)
+    EXPECT_TRUE(segment.rows == 400 && segment.chunk.contains(segment.times)) << segment.id();
+}
+
+TEST_F(concurrent_pipeline, rows_that_come_after_an_idle_time_are_persisted_by_the_period) {
+  config.persist_period = std::chrono::milliseconds(10);
+  open();
+  submit();
+  for (int64_t id = 0; id < 3; ++id) {
+    produce(id, id + 1);
+    eventually([&] { return std::cmp_greater(usage().persists, id); });
+  }
+}
+
 TEST_F(concurrent_pipeline, it_parks_just_before_the_record_that_passes_max_parse_exceptions) {
   produce(0, 5);
   topic.produce({"bad"});

@@ -9,7 +9,9 @@
 #include <librdkafka/rdkafka_mock.h>
 
 #include "ingest/kafka/client.hpp"
+#include "ingest/kafka/fetch_pace.hpp"
 #include "ingest/kafka/group_mirrors.hpp"
+#include "ingest/kafka/survey_client.hpp"
 #include "segment/cell.hpp"
 #include "tests/support/results.hpp"
 
@@ -198,6 +200,31 @@ TEST_F(concurrent_kafka, reading_goes_on_when_the_broker_comes_back) {
   read_to(0, 2);
   poll_until([&] { return !source->status().trouble; });
   EXPECT_EQ(values[0], (texts{"a", "b"}));
+}
+
+TEST_F(concurrent_kafka, sources_share_a_survey_client_and_each_hears_of_an_outage) {
+  open();
+  read_to(0, 0);
+  auto other = must(open_kafka_source(settings, {}, 0));
+  must(open_kafka_source(settings, {}, 0)).reset();
+  rd_kafka_mock_broker_set_down(cluster, 1);
+  poll_until([&] { return source->status().trouble && other->status().trouble; });
+  rd_kafka_mock_broker_set_up(cluster, 1);
+  poll_until([&] { return !source->status().trouble && !other->status().trouble; });
+
+  client_properties properties{{"client.id", "one"}};
+  const auto first = must(survey_client::of(properties));
+  EXPECT_EQ(must(survey_client::of(properties)), first);
+  properties["client.id"] = "another";
+  EXPECT_NE(must(survey_client::of(properties)), first);
+}
+
+TEST(fetch_pace, the_wait_grows_while_fetches_find_nothing_and_is_short_again_after_a_record) {
+  using namespace std::chrono_literals;
+  EXPECT_EQ(next_fetch_wait(100ms, 100ms, 99ms), 150ms);
+  EXPECT_EQ(next_fetch_wait(100ms, 4000ms, 4001ms), 5000ms);
+  EXPECT_EQ(next_fetch_wait(100ms, 5000ms, 4000ms), 100ms);
+  EXPECT_EQ(next_fetch_wait(9000ms, 9000ms, 9001ms), 9000ms);
 }
 
 TEST_F(concurrent_kafka, a_missing_topic_is_trouble_and_is_then_read_whole) {

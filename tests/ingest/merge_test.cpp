@@ -108,6 +108,21 @@ TEST_F(handoff_test, splits_by_rows_per_segment_and_then_rests) {
   EXPECT_EQ(rig.difference(table, 210), "");
 }
 
+TEST_F(handoff_test, many_chunks_share_commits_and_a_failure_loses_none_of_them) {
+  table = numbered_rows(600, 100);
+  ingest_in_pieces(300);
+  handoff merges = rig.new_handoff();
+  rig.disk->fail_writes(3, 1);
+  EXPECT_FALSE(merges.merge_next().value().merged);
+  EXPECT_EQ(rig.difference(table, 600), "");
+  EXPECT_EQ(rig.orphan_bytes(), 0);
+  EXPECT_LT(must(rig.merge_all()), 60);
+  must(rig.open());
+  EXPECT_EQ(segment_rows(), std::vector<uint64_t>(100, 6));
+  EXPECT_EQ(rig.segment_files().size(), 2 + 100);
+  EXPECT_EQ(rig.difference(table, 600), "");
+}
+
 TEST_F(handoff_test, merges_more_pieces_than_one_merge_takes) {
   ingest_in_pieces(3);
   EXPECT_EQ(must(rig.merge_all()), 3);
