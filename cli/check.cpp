@@ -1,8 +1,8 @@
 #include <CLI/CLI.hpp>
 #include <boost/algorithm/string/replace.hpp>
 
-#include "cli/query_output.hpp"
 #include "cli/setting_flags.hpp"
+#include "cli/terminal.hpp"
 #include "ingest/backup/frozen_folder.hpp"
 #include "ingest/lookups/lookup_copy.hpp"
 #include "segment/catalog/folder_check.hpp"

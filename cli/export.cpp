@@ -11,7 +11,7 @@
 #include "cli/export_reading.hpp"
 #include "cli/output_files.hpp"
 #include "cli/quantities.hpp"
-#include "cli/query_output.hpp"
+#include "cli/terminal.hpp"
 
 namespace freshet::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/ingest_sample.hpp"
 #include "cli/proposing.hpp"
-#include "cli/query_output.hpp"
+#include "cli/terminal.hpp"
 #include "config/supervisor_spec.hpp"
 #include "ingest/propose/whole_specs.hpp"
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/json.hpp"
+#include "cli/terminal.hpp"
 
 namespace freshet::cli {
 
@@ -32,16 +33,5 @@ std::string csv_text_field(std::string_view text);
 std::string csv_field(const json::value& value);
 /// Readers skip an empty line, so that gets an empty field.
 std::string_view csv_line_end(bool line_is_empty);
-
-result<> print_bytes(std::string_view bytes);
-result<> flush_printed();
-
-/// Text with escapes for the characters that a terminal would obey.
-std::string terminal_text(std::string_view text);
-/// For an error that may quote the server or a sample.
-error safe_to_print(error problem);
-
-/// Such as `[###   ]  50%`, for a total of which `done` is done.
-std::string progress_bar(double done, double total);
 
 }  // namespace freshet::cli

@@ -5,9 +5,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/interrupt.hpp"
-#include "cli/query_output.hpp"
 #include "cli/query_text.hpp"
 #include "cli/sql_shell.hpp"
+#include "cli/terminal.hpp"
 
 namespace freshet::cli {
 namespace {

@@ -12,7 +12,7 @@
 
 #include "base/text.hpp"
 #include "cli/interrupt.hpp"
-#include "cli/query_output.hpp"
+#include "cli/terminal.hpp"
 #include "query/sql/parse/lexer.hpp"
 
 namespace freshet::cli {

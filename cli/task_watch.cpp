@@ -10,7 +10,7 @@
 
 #include "base/json_node.hpp"
 #include "cli/interrupt.hpp"
-#include "cli/query_output.hpp"
+#include "cli/terminal.hpp"
 
 namespace freshet::cli {
 namespace {

@@ -35,6 +35,8 @@ void add_lookup_routes(router& routes, const engine& core);
 void add_health_route(router& routes);
 void add_status_routes(router& routes, const engine& core);
 void add_metrics_route(router& routes, const engine& core, std::shared_ptr<const query_tracker> queries);
+/// What the console polls. Druid's routes would take a request for each supervisor and each table.
+void add_overview_routes(router& routes, const engine& core);
 /// Druid's other routes, which answer 501.
 void add_unsupported_routes(router& routes);
 

@@ -54,14 +54,18 @@ result<std::vector<lookup_report>> lookups_in_path(const engine& core, const req
   return reports;
 }
 
-/// `{tier: {name: shape}}`, from as deep as the path goes.
-result<response> describe_lookups(const lookup_shape& shape, const engine& core, const request& asked) {
-  TRY_SET(const auto reports, lookups_in_path(core, asked));
-  const json::value all = by_tier_and_name(reports, shape);
+/// Goes one member deeper for each argument of the path.
+response part_in_path(const json::value& all, const request& asked) {
   const json::value* part = &all;
   for (const auto& step : asked.arguments)
     part = &part->at(step.second);
   return json_response(*part);
+}
+
+/// `{tier: {name: shape}}`, from as deep as the path goes.
+result<response> describe_lookups(const lookup_shape& shape, const engine& core, const request& asked) {
+  TRY_SET(const auto reports, lookups_in_path(core, asked));
+  return part_in_path(by_tier_and_name(reports, shape), asked);
 }
 
 result<response> list_lookup_names(const engine& core, const request& asked) {
@@ -125,10 +129,7 @@ result<response> lookup_node_status(const engine& core, const request& asked) {
   json::value all = json::object();
   for (const auto& [tier, members] : tiers)
     member_object(all.get_object(), tier)[host] = lookup_node_shape(members, asked);
-  const json::value* part = &all;
-  for (const auto& step : asked.arguments)
-    part = &part->at(step.second);
-  return json_response(*part);
+  return part_in_path(all, asked);
 }
 
 result<response> lookups_in_force(const engine& core, const request& asked) {

@@ -1,5 +1,3 @@
-#include "http/routes/overview.hpp"
-
 #include <map>
 
 #include "actors/druid_terms.hpp"

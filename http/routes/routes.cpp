@@ -2,7 +2,6 @@
 
 #include "http/routes/console.hpp"
 #include "http/routes/families.hpp"
-#include "http/routes/overview.hpp"
 
 namespace freshet::http {
 

@@ -101,7 +101,7 @@ result<response> task_log(const engine& core, const request& asked) {
   const int64_t size = std::ssize(text);
   text.erase(0, std::clamp<int64_t>(*offset < 0 ? size + *offset : *offset, 0, size));
   return response{.content_type = "text/plain; charset=utf-8",
-                  .headers = {{"X-Content-Type-Options", "nosniff"}},
+
                   .body = byte_buffer(text)};
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/random_id.hpp"
 #include "config/store_schemes.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/remote/remote_file.hpp"
 #include "ingest/sources/remote/retry.hpp"
 
@@ -98,10 +99,8 @@ public:
     return [object = std::move(object), offset = uint64_t{0}](std::span<char> out) mutable -> result<> {
       if (out.empty())
         return {};
-      const result<> read =
-          with_retries(later_tries_max, {}, [&] { return object.remote->read(offset, out, {}); });
-      if (!read)
-        return fail(read.error().code, "{}: {}", object.name, read.error().message);
+      TRY(naming(object.name,
+                 with_retries(later_tries_max, {}, [&] { return object.remote->read(offset, out, {}); })));
       offset += out.size();
       return {};
     };
@@ -147,8 +146,7 @@ result<file_place_ptr> parse_file_place(const std::string& location, const setti
   const json::value source{{"type", type}};
   TRY_SET(const file_store_ptr parsed, parse_file_store(json_node(source, "the store"), config));
   auto store = std::static_pointer_cast<const object_store>(parsed);
-  if (const auto named = store->locate(location); !named)
-    return fail(named.error().code, "{}: {}", location, named.error().message);
+  TRY(naming(location, store->locate(location)));
   return std::make_unique<bucket_place>(std::move(store),
                                         location.substr(0, location.find_last_not_of('/') + 1));
 }

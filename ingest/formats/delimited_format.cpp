@@ -5,9 +5,9 @@
 #include "base/text.hpp"
 #include "ingest/formats/formats.hpp"
 #include "ingest/formats/line_splitter.hpp"
+#include "ingest/formats/reader_format.hpp"
 #include "ingest/formats/text_columns.hpp"
 #include "ingest/formats/text_run.hpp"
-#include "ingest/formats/thread_reader.hpp"
 
 namespace freshet {
 namespace {
@@ -133,28 +133,13 @@ private:
   size_t largest_record_ = 0;
 };
 
-class delimited_format final : public input_format {
-public:
-  delimited_format(delimited_spec spec, wanted_fields wanted)
-      : spec_(std::move(spec)), wanted_(std::move(wanted)) {}
-
-  raw_rows read(const record_batch& records, uint32_t first) const override {
-    return readers_.read(records, first, spec_, wanted_);
-  }
-
-private:
-  delimited_spec spec_;
-  wanted_fields wanted_;
-  thread_reader<delimited_reader> readers_;
-};
-
 }  // namespace
 
 result<input_format_ptr> make_format(const delimited_spec& spec, wanted_fields wanted) {
   if (spec.columns.size() > line_cells_max)
     return fail(errc::over_limit, "the input format lists {} columns, and the limit is {}",
                 spec.columns.size(), line_cells_max);
-  return std::make_unique<delimited_format>(spec, std::move(wanted));
+  return make_reader_format<delimited_reader>(spec, std::move(wanted));
 }
 
 }  // namespace freshet

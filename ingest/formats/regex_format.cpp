@@ -5,9 +5,9 @@
 
 #include "ingest/formats/formats.hpp"
 #include "ingest/formats/line_splitter.hpp"
+#include "ingest/formats/reader_format.hpp"
 #include "ingest/formats/text_columns.hpp"
 #include "ingest/formats/text_run.hpp"
-#include "ingest/formats/thread_reader.hpp"
 #include "query/text/java_regex.hpp"
 
 namespace freshet {
@@ -49,22 +49,6 @@ private:
   std::vector<std::string_view> groups_;
 };
 
-class regex_format final : public input_format {
-public:
-  regex_format(java_regex pattern, regex_spec spec, wanted_fields wanted)
-      : pattern_(std::move(pattern)), spec_(std::move(spec)), wanted_(std::move(wanted)) {}
-
-  raw_rows read(const record_batch& records, uint32_t first) const override {
-    return readers_.read(records, first, pattern_, spec_, wanted_);
-  }
-
-private:
-  java_regex pattern_;
-  regex_spec spec_;
-  wanted_fields wanted_;
-  thread_reader<regex_line_reader> readers_;
-};
-
 }  // namespace
 
 result<input_format_ptr> make_format(const regex_spec& spec, wanted_fields wanted) {
@@ -76,7 +60,7 @@ result<input_format_ptr> make_format(const regex_spec& spec, wanted_fields wante
   regex_spec named = spec;
   while (spec.columns.empty() && std::cmp_less(named.columns.size(), pattern.groups()))
     named.columns.push_back(numbered_column(named.columns.size()));
-  return std::make_unique<regex_format>(std::move(pattern), std::move(named), std::move(wanted));
+  return make_reader_format<regex_line_reader>(std::move(pattern), std::move(named), std::move(wanted));
 }
 
 }  // namespace freshet

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ingest/formats/line_splitter.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/unpacker.hpp"
 
 namespace freshet {
@@ -63,17 +64,11 @@ public:
   }
 
 private:
-  result<> go_on() const {
-    if (request_.stop.stop_requested())
-      return fail(errc::cancelled, "the reading was stopped");
-    return {};
-  }
-
   result<> read_rows(input_file& file) {
     TRY_SET(const auto cutter, make_file_cutter(request_));
     TRY_SET(auto slices, cutter->open(file));
     while (true) {
-      TRY(go_on());
+      TRY(unless_reading_stopped(request_.stop));
       TRY_SET(const input_slice_ptr slice, slices());
       if (!slice)
         return {};
@@ -118,7 +113,7 @@ private:
     TRY_SET(const byte_stream_ptr stream, file.stream());
     std::string buffer(simple_json_step_bytes, '\0');
     for (bool first = true;; first = false) {
-      TRY(go_on());
+      TRY(unless_reading_stopped(request_.stop));
       TRY_SET(const size_t count, stream->fill(buffer));
       if (count == 0)
         return object_bytes_ == 0 ? result<>() : fail(errc::damaged, "it ends within a JSON object");

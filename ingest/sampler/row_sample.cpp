@@ -4,6 +4,7 @@
 #include <functional>
 #include <ranges>
 
+#include "base/numbers.hpp"
 #include "base/text.hpp"
 #include "config/input_format.hpp"
 #include "ingest/index/metric_totals.hpp"
@@ -40,7 +41,7 @@ json::value only_cell(const column& cells) {
   if (cells.cells == 0)
     return nullptr;
   if (cells.kind == cell_kind::floats)  // With the digits of a float.
-    return std::strtod(fmt::format("{}", static_cast<float>(cells.doubles[0])).c_str(), nullptr);
+    return parse_double(float_text(static_cast<float>(cells.doubles[0]))).value_or(cells.doubles[0]);
   return cells.value(0);
 }
 

@@ -3,6 +3,7 @@
 
 #include "ingest/formats/line_splitter.hpp"
 #include "ingest/sources/input_file.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/row_ends.hpp"
 #include "ingest/sources/text_slice.hpp"
 
@@ -168,8 +169,7 @@ private:
 
   result<> prepare(const record_batch& rows) const {
     for (bool ready = false; !ready;) {
-      if (stop_.stop_requested())
-        return fail(errc::cancelled, "the reading was stopped");
+      TRY(unless_reading_stopped(stop_));
       TRY_SET(ready, file_->format->prepare(rows));
     }
     return {};

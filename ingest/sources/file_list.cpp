@@ -4,6 +4,7 @@
 #include "config/input_format.hpp"
 #include "ingest/sources/compression.hpp"
 #include "ingest/sources/labelled_slice.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/remote/remote_file.hpp"
 #include "ingest/sources/stored_file.hpp"
 #include "ingest/sources/unpacker.hpp"
@@ -27,8 +28,7 @@ public:
 
   result<input_slice_ptr> next() override {
     while (unpacker_ || start_file()) {
-      if (request_.stop.stop_requested())
-        return fail(errc::cancelled, "the reading was stopped");
+      TRY(unless_reading_stopped(request_.stop));
       result<input_slice_ptr> slice = step();
       if (!slice)
         return std::unexpected(

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "ingest/sources/reading_errors.hpp"
+
 namespace freshet {
 namespace {
 
@@ -16,8 +18,7 @@ result<std::string> read_stored_bytes(const stored_file& file, size_t bytes_max,
   bytes.reserve(file.size.value_or(0));
   std::vector<char> block(block_bytes);
   for (size_t count = block.size(); count == block.size(); bytes.append(block.data(), count)) {
-    if (stop.stop_requested())
-      return fail(errc::cancelled, "the reading was stopped");
+    TRY(unless_reading_stopped(stop));
     TRY_SET(count, stream->fill(block));
     if (count > bytes_max - bytes.size())
       return too_large();
@@ -46,10 +47,7 @@ result<file_store_ptr> parse_file_store(const json_node& node, const settings& c
 }
 
 result<std::string> read_whole(const stored_file& file, size_t bytes_max, const std::stop_token& stop) {
-  result<std::string> bytes = read_stored_bytes(file, bytes_max, stop);
-  if (!bytes)
-    return fail(bytes.error().code, "{}: {}", file.name, bytes.error().message);
-  return bytes;
+  return naming(file.name, read_stored_bytes(file, bytes_max, stop));
 }
 
 }  // namespace freshet

@@ -2,14 +2,12 @@
 
 #include <array>
 #include <chrono>
-#include <condition_variable>
-#include <mutex>
-#include <optional>
-#include <system_error>
-#include <thread>
 
 #include <gssapi/gssapi_ext.h>
 #include <gssapi/gssapi_krb5.h>
+
+#include "ingest/sources/reading_errors.hpp"
+#include "ingest/sources/remote/detached_call.hpp"
 
 namespace freshet {
 namespace {
@@ -109,30 +107,15 @@ result<kerberos_opening> open_with_kerberos(const hadoop_settings& identity, con
   return open_gss_context(identity, target, &mechanism);
 }
 
-/// GSSAPI cannot be interrupted while it waits for a KDC, so it runs on a thread that may be left behind.
+/// GSSAPI cannot be interrupted while it waits for a KDC.
 result<kerberos_opening> await_kerberos(const hadoop_settings& identity, const std::string& target,
                                         bool spnego, const std::stop_token& stop) {
-  struct handover {
-    std::mutex mutex;
-    std::condition_variable_any done;
-    std::optional<result<kerberos_opening>> outcome;
-  };
-  const auto shared = std::make_shared<handover>();
-  try {
-    std::thread([shared, identity, target, spnego] {
-      result<kerberos_opening> outcome = open_with_kerberos(identity, target, spnego);
-      const std::scoped_lock lock(shared->mutex);
-      shared->outcome = std::move(outcome);
-      shared->done.notify_all();
-    }).detach();
-  } catch (const std::system_error& problem) {
-    return fail(errc::unavailable, "{}", problem.what());
-  }
-  std::unique_lock lock(shared->mutex);
-  if (shared->done.wait_for(lock, stop, kerberos_wait_max, [&] { return shared->outcome.has_value(); }))
-    return *std::move(shared->outcome);
-  if (stop.stop_requested())
-    return fail(errc::cancelled, "the reading was stopped");
+  TRY_SET(auto opening,
+          call_detached<result<kerberos_opening>>(
+              kerberos_wait_max, stop, std::bind_front(open_with_kerberos, identity, target, spnego)));
+  if (opening)
+    return *std::move(opening);
+  TRY(unless_reading_stopped(stop));
   return fail(errc::unavailable, "the KDC did not answer in {} s", kerberos_wait_max.count());
 }
 

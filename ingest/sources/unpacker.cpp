@@ -6,6 +6,7 @@
 
 #include "base/random_id.hpp"
 #include "ingest/sources/compression.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/remote/ranged_file.hpp"
 
 namespace freshet {
@@ -20,8 +21,7 @@ public:
       : read_(std::move(read)), stop_(std::move(stop)) {}
 
   result<size_t> read(std::span<char> out) override {
-    if (stop_.stop_requested())
-      return fail(errc::cancelled, "the reading was stopped");
+    TRY(unless_reading_stopped(stop_));
     return read_(out);
   }
 

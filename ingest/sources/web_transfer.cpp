@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <cstdlib>
 
 #include <curl/curl.h>
 #include <sys/socket.h>
+
+#include "ingest/sources/reading_errors.hpp"
+#include "ingest/sources/server_variables.hpp"
 
 namespace freshet {
 namespace {
@@ -39,8 +41,8 @@ public:
     curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
     if (access_.proxy)
       curl_easy_setopt(handle, CURLOPT_PROXY, access_.proxy->c_str());
-    if (const char* const authorities = std::getenv("SSL_CERT_FILE"); authorities != nullptr && *authorities)
-      curl_easy_setopt(handle, CURLOPT_CAINFO, authorities);
+    if (const std::string authorities = server_variable({"SSL_CERT_FILE"}); !authorities.empty())
+      curl_easy_setopt(handle, CURLOPT_CAINFO, authorities.c_str());
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "Freshet");
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, web_connect_ms_max);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, web_buffer_bytes);
@@ -114,8 +116,7 @@ private:
       curl_easy_getinfo(easy_.get(), CURLINFO_SIZE_UPLOAD_T, &sent);
       if (sent > sent_before)
         deadline = std::chrono::steady_clock::now() + web_silence_max;
-      if (stop_.stop_requested())
-        return fail(errc::cancelled, "the reading was stopped");
+      TRY(unless_reading_stopped(stop_));
       if (std::chrono::steady_clock::now() > deadline)
         return fail(errc::unavailable, "the server sent nothing for {} s", web_silence_max.count());
       curl_multi_poll(multi_.get(), nullptr, 0, web_poll_ms, nullptr);

@@ -3,6 +3,7 @@
 #include "base/time/iso.hpp"
 #include "config/segment_fields.hpp"
 #include "config/spec_fields.hpp"
+#include "ingest/batch/stopping.hpp"
 #include "ingest/tasks/batch_task.hpp"
 
 namespace freshet {
@@ -62,8 +63,7 @@ public:
   result<> run(task_context& context) const override {
     if (spec_.mark_first)
       TRY(context.persist_live(spec_.datasource, ranges()));
-    if (context.stop.stop_requested())
-      return fail(errc::cancelled, "the task was stopped");
+    TRY(unless_stopped(context.stop));
     context.progress.update([](task_figures& figures) { figures.now = task_figures::stage::committing; });
     if (spec_.mark_first) {
       TRY_SET(const uint64_t marked, context.storage.mark_unused(spec_.datasource, spec_.chosen.segments));

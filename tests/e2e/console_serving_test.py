@@ -1,14 +1,14 @@
 """How the console reaches its server: its files, a prefix, credentials and the routes that it polls."""
 
 import contextlib
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 import requests
 from playwright.sync_api import expect
 
 from described_table import checked_request
+from loopback import LoopbackServer
 from server import SUPERVISORS
 from stream import Stream, row
 from task_queue import Task, index_spec, inline
@@ -38,12 +38,8 @@ def proxy_for(server):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{proxy.server_port}{PREFIX}/"
-        finally:
-            proxy.shutdown()
+    with LoopbackServer(Handler) as proxy:
+        yield f"{proxy.url}{PREFIX}/"
 
 
 def test_each_file_has_its_type_the_policy_and_a_tag_of_its_own(server):

@@ -6,21 +6,13 @@ import time
 import pytest
 
 from processes import eventually
+from task_queue import INDEXER, Task
 
 COORDINATOR = "/druid/coordinator/v1"
-INDEXER = "/druid/indexer/v1"
 SERVED = f"{COORDINATOR}/datasources/days"
 STORED = f"{COORDINATOR}/metadata/datasources/days"
 RULES = f"{COORDINATOR}/rules"
 MARCH = "2024-03-01/2024-04-01"
-
-
-def run(server, task):
-    name = server.post(f"{INDEXER}/task", task)["task"]
-    path = f"{INDEXER}/task/{name}"
-    eventually(lambda: server.get(f"{path}/status")["status"]["status"] != "RUNNING")
-    assert server.get(f"{path}/status")["status"]["status"] == "SUCCESS"
-    return path
 
 
 def load(server, times, granularity="day", column="id"):
@@ -34,12 +26,12 @@ def load(server, times, granularity="day", column="id"):
     }
     source = {"inputSource": {"type": "inline", "data": "\n".join(rows)}, "inputFormat": {"type": "json"}}
     io_config = {"type": "index_parallel", **source}
-    run(server, {"type": "index_parallel", "spec": {"dataSchema": schema, "ioConfig": io_config}})
+    Task(server, {"type": "index_parallel", "spec": {"dataSchema": schema, "ioConfig": io_config}}).succeed()
 
 
 def kill(server, **fields):
-    path = run(server, {"type": "kill", "dataSource": "days", "interval": MARCH, **fields})
-    return server.get(f"{path}/reports")["killUnusedSegments"]["payload"]
+    task = Task(server, {"type": "kill", "dataSource": "days", "interval": MARCH, **fields}).succeed()
+    return server.get(f"{task.path}/reports")["killUnusedSegments"]["payload"]
 
 
 def ids(server):

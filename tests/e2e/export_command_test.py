@@ -15,8 +15,10 @@ import pyarrow.parquet
 import pytest
 import requests
 
-from processes import PATIENCE_SECONDS, eventually
+from loopback import LoopbackServer
+from processes import PATIENCE_SECONDS
 from server import FRESHET, Server
+from task_queue import Task
 
 ENVIRONMENT = os.environ | {"no_proxy": "*"}
 NAMES = ["__time", "text", "big", "real", "tags", "sizes", "nested"]
@@ -50,9 +52,7 @@ def add_rows(server, table, rows, dimensions):
     source = {"type": "inline", "data": "\n".join(map(json.dumps, rows))}
     reading = {"inputSource": source, "inputFormat": {"type": "json"}, "appendToExisting": True}
     spec = {"dataSchema": schema, "ioConfig": {"type": "index_parallel"} | reading}
-    task = server.post("/druid/indexer/v1/task", {"type": "index_parallel", "spec": spec})["task"]
-    status = f"/druid/indexer/v1/task/{task}/status"
-    eventually(lambda: server.get(status)["status"]["statusCode"] == "SUCCESS")
+    Task(server, {"type": "index_parallel", "spec": spec}).succeed()
 
 
 @pytest.fixture(scope="module")
@@ -218,11 +218,9 @@ class Relay(http.server.BaseHTTPRequestHandler):
 
 @pytest.fixture
 def relay(tables):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Relay) as relay:
-        relay.target, relay.url = tables.url, f"http://127.0.0.1:{relay.server_port}"
-        threading.Thread(target=relay.serve_forever, args=(0.01,)).start()
+    with LoopbackServer(Relay) as relay:
+        relay.target = tables.url
         yield relay
-        relay.shutdown()
 
 
 def test_a_cut_read_is_retried_or_fails(relay, tmp_path):

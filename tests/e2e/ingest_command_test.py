@@ -3,11 +3,11 @@
 import json
 import os
 import subprocess
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
+from loopback import LoopbackServer
 from processes import PATIENCE_SECONDS, eventually
 from server import FRESHET, SUPERVISORS
 from stream import START_MS
@@ -88,10 +88,8 @@ def framed(request):
             self.end_headers()
             self.wfile.write(json.dumps({"schemaType": request.param, "schema": schema}).encode())
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as registry:
-        Thread(target=registry.serve_forever, args=[0.05]).start()
-        yield f"127.0.0.1:{registry.server_port}", b"\0\0\0\0\x07" + datum
-        registry.shutdown()
+    with LoopbackServer(Handler) as registry:
+        yield registry.host, b"\0\0\0\0\x07" + datum
 
 
 def test_framed_records_are_read_by_their_registry(stream, framed):

@@ -2,11 +2,11 @@
 
 import gzip
 import os
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
+from loopback import LoopbackServer
 from processes import PATIENCE_SECONDS, eventually
 from server import SUPERVISORS
 
@@ -76,12 +76,9 @@ def site():
         def log_message(self, *_):
             pass
 
-    web = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    web.cuts = 0
-    threading.Thread(target=web.serve_forever, args=(0.05,)).start()
-    yield web
-    web.shutdown()
-    web.server_close()
+    with LoopbackServer(Handler) as web:
+        web.cuts = 0
+        yield web
 
 
 def test_every_use_finds_a_lookup_by_its_name(server):

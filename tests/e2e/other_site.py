@@ -1,8 +1,9 @@
 """A web server on another port of loopback."""
 
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from http.server import BaseHTTPRequestHandler
+
+from loopback import LoopbackServer
 
 
 @contextmanager
@@ -21,9 +22,5 @@ def other_site(page="", redirect=None):
 
         do_POST = do_GET
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
-        Thread(target=site.serve_forever, args=[0.01]).start()
-        try:
-            yield f"http://127.0.0.1:{site.server_port}", asked
-        finally:
-            site.shutdown()
+    with LoopbackServer(Handler) as site:
+        yield site.url, asked

@@ -10,7 +10,7 @@ import sys
 import threading
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta, timezone
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import duckdb
 import pyarrow as pa
@@ -19,6 +19,7 @@ import urllib3
 
 from freshet import Catalog, Field, Schema, ServerError, TransportError
 from freshet import expressions as ex
+from loopback import LoopbackServer
 from processes import PATIENCE_SECONDS, ROOT, eventually
 from server import Server
 from stream import START_MS, row
@@ -233,13 +234,8 @@ def proxied(server, alter, **settings):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            url = f"http://127.0.0.1:{proxy.server_port}"
-            yield Catalog(url, headers={"X-Key": "secret"}, **settings).load_table("visits")
-        finally:
-            proxy.shutdown()
+    with LoopbackServer(Handler) as proxy:
+        yield Catalog(proxy.url, headers={"X-Key": "secret"}, **settings).load_table("visits")
 
 
 def test_tasks_are_read_at_once_and_given_in_order(served):

@@ -4,12 +4,12 @@ import base64
 import os
 import re
 import ssl
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import requests
 
 from broker import JAVA_BIN, JAVA_FLAGS, PASSWORD, USER, free_addresses
+from loopback import LoopbackServer
 from processes import BUILD, PATIENCE_SECONDS, Process
 
 API_PATH = "/apis/ccompat/v6"
@@ -50,19 +50,17 @@ class GateHandler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-class Gate(ThreadingHTTPServer):
+class Gate(LoopbackServer):
     """It speaks mutual TLS with the broker's certificates. While it is not open, it hangs up.
 
     The registry keeps its schemas in memory, so an outage cannot be made by ending it.
     """
 
     def __init__(self, registry, certificates):
-        super().__init__(("127.0.0.1", 0), GateHandler)
         tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificates / "client.pem")
         tls.load_cert_chain(certificates / "broker.pem", certificates / "broker.key")
         tls.verify_mode = ssl.CERT_REQUIRED
-        self.socket = tls.wrap_socket(self.socket, server_side=True)
+        super().__init__(GateHandler, tls)
         self.origin = registry.origin
-        self.url = f"https://127.0.0.1:{self.server_port}{API_PATH}"
+        self.url += API_PATH
         self.is_open = True
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()

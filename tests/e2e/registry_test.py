@@ -59,7 +59,6 @@ def registry(tmp_path_factory):
 def gate(registry, broker):
     with Gate(registry, broker.folder) as gate:
         yield gate
-        gate.shutdown()
 
 
 def edits(registry, subject, writer, field_count, ids):

@@ -6,14 +6,14 @@ import gzip
 import io
 import lzma
 import os
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pyarrow
 import pytest
 from pyarrow import parquet
 
+from loopback import LoopbackServer
 from task_queue import INDEXER, HeldFile, Task, index_spec, lines
 
 ROWS = [{"ts": 1000 + n, "id": n} for n in range(400)]
@@ -123,7 +123,7 @@ def test_an_open_quote_costs_its_line_and_an_endless_line_fails(server, tmp_path
     assert "line 2 has more than 33554432 bytes" in sampled(server, local(path), io=CSV)
 
 
-class Site(ThreadingHTTPServer):
+class Site(LoopbackServer):
     """Gives the planned answers in turn, and keeps the headers of each request."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -146,9 +146,7 @@ class Site(ThreadingHTTPServer):
             pass
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), self.Handler)
-        self.host = f"127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        super().__init__(self.Handler)
 
     def source(self, *plans, name="rows.json"):
         self.plans, self.asked = list(plans), []
@@ -159,8 +157,6 @@ class Site(ThreadingHTTPServer):
 def sites():
     with Site() as one, Site() as other:
         yield one, other
-        one.shutdown()
-        other.shutdown()
 
 
 def test_http_resumes_a_cut_connection_unless_the_file_changed(server, sites):

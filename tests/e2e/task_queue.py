@@ -2,9 +2,10 @@
 
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import quote
 
+from loopback import LoopbackServer
 from processes import PATIENCE_SECONDS, eventually
 
 INDEXER = "/druid/indexer/v1"
@@ -89,9 +90,8 @@ class HeldFile:
             def log_message(self, *_):
                 pass
 
-        self.http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        threading.Thread(target=self.http.serve_forever, args=(0.02,), daemon=True).start()
-        self.source = {"type": "http", "uris": [f"http://127.0.0.1:{self.http.server_port}/rows.json"]}
+        self.http = LoopbackServer(Handler)
+        self.source = {"type": "http", "uris": [f"{self.http.url}/rows.json"]}
 
     def await_reader(self):
         assert self.asked.wait(PATIENCE_SECONDS)
@@ -104,5 +104,4 @@ class HeldFile:
 
     def __exit__(self, *_):
         self.release()
-        self.http.shutdown()
-        self.http.server_close()
+        self.http.close()

@@ -8,37 +8,16 @@
 #include "ingest/compaction/compaction_survey.hpp"
 #include "query/run/block_feed.hpp"
 #include "tests/support/draft_segments.hpp"
+#include "tests/support/task_rig.hpp"
 
 namespace freshet::testing {
 namespace {
 
-struct compaction_rig : storage_rig {
-  /// With no threads, jobs run on the caller's.
-  explicit compaction_rig(size_t threads = 0) : workers(std::max<size_t>(threads, 1)) {
-    if (threads == 0)
-      workers.stop();
-    must(open());
-  }
-
+struct compaction_rig : task_rig {
   /// It has so little memory that four runs are merged, or four parts dealt, at once.
-  task_context context() {
-    return {.storage = *storage,
-            .files = *disk,
-            .workers = workers,
-            .memory = budget,
-            .memory_bytes = size_t{1} << 20,
-            .config = config,
-            .stop = stopper.get_token(),
-            .progress = progress,
-            .persist_live = [](auto&&...) { return result<>(); },
-            .record_success = [](document_table& /*unused*/) { return result<>(); }};
-  }
+  explicit compaction_rig(size_t threads = 0) : task_rig(threads) { task_bytes = size_t{1} << 20; }
 
-  result<> run(const json::value& spec) {
-    TRY_SET(const batch_task_ptr made, make_compact_task(json_node(spec), config));
-    task_context given = context();
-    return made->run(given);
-  }
+  result<> run(const json::value& spec) { return run_task(make_compact_task, spec); }
 
   /// `fields` are more members of the spec.
   result<> compact(std::string_view fields) {
@@ -49,12 +28,6 @@ struct compaction_rig : storage_rig {
     while (stored_offset() < table.rows.size())
       must(ingest(table, std::min(stored_offset() + step, table.rows.size())));
   }
-
-  worker_pool workers;
-  memory_budget budget{size_t{1} << 30};
-  settings config;
-  std::stop_source stopper;
-  task_progress progress;
 };
 
 std::string partitioned_by(std::string_view spec) {

@@ -6,6 +6,7 @@
 
 #include "ingest/sources/hdfs/hdfs_pattern.hpp"
 #include "ingest/sources/hdfs/name_nodes.hpp"
+#include "ingest/sources/server_variables.hpp"
 #include "tests/support/results.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -121,7 +122,7 @@ TEST(hadoop_files, variables_are_replaced_or_named) {
                           {"loop", "x${loop}"},
                           {"open", "${nothing}"}});
   EXPECT_EQ(must(conf.get("address")), "nn:80");
-  EXPECT_EQ(must(conf.get("path")), environment_text("PATH"));
+  EXPECT_EQ(must(conf.get("path")), server_variable({"PATH"}));
   EXPECT_THAT(failure(conf.get("loop")), HasSubstr("refers to itself"));
   EXPECT_THAT(failure(conf.get("open")), HasSubstr("${nothing}"));
 }

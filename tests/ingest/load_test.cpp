@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <random>
 
 #include <fmt/ranges.h>
@@ -10,7 +9,7 @@
 
 #include "base/time/iso.hpp"
 #include "config/index_spec.hpp"
-#include "tests/support/storage_rig.hpp"
+#include "tests/support/task_rig.hpp"
 
 namespace freshet::testing {
 namespace {
@@ -82,32 +81,10 @@ json_rows scattered_load_rows(uint32_t seed, size_t count, uint32_t chunks) {
   return rows;
 }
 
-struct load_rig : storage_rig {
-  /// With no threads, jobs run on the caller's.
-  explicit load_rig(size_t threads = 0) : workers(std::max<size_t>(threads, 1)) {
-    if (threads == 0)
-      workers.stop();
-    must(open());
-  }
+struct load_rig : task_rig {
+  explicit load_rig(size_t threads = 0) : task_rig(threads) {}
 
-  task_context context() {
-    return {.storage = *storage,
-            .files = *disk,
-            .workers = workers,
-            .memory = budget,
-            .memory_bytes = task_bytes,
-            .config = config,
-            .stop = stopper.get_token(),
-            .progress = progress.emplace_back(),
-            .persist_live = [](auto&&...) { return result<>(); },
-            .record_success = [](document_table& /*unused*/) { return result<>(); }};
-  }
-
-  result<> load(const json::value& spec) {
-    TRY_SET(const batch_task_ptr task, make_index_task(json_node(spec), config));
-    task_context made = context();
-    return task->run(made);
-  }
+  result<> load(const json::value& spec) { return run_task(make_index_task, spec); }
 
   /// An overwrite of the chunks that get rows.
   result<> load_watched(const json::value& spec, std::function<void()> before_slice,
@@ -139,13 +116,6 @@ struct load_rig : storage_rig {
     std::ranges::sort(found);
     return fmt::to_string(fmt::join(found, " "));
   }
-
-  worker_pool workers;
-  memory_budget budget{size_t{1} << 30};
-  size_t task_bytes = size_t{64} << 20;
-  settings config;
-  std::stop_source stopper;
-  std::deque<task_progress> progress;
 };
 
 TEST(concurrent_load, gives_the_same_rows_in_the_same_order_whatever_the_memory_and_threads) {

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "ingest/http_fetch.hpp"
+#include "ingest/sources/reading_errors.hpp"
 
 namespace freshet {
 namespace {
@@ -61,10 +62,8 @@ result<proto_plan_ptr> load_proto_plan(const protobuf_spec& spec) {
   const std::string source =
       spec.location ? fmt::format("{}.descriptor is '{}'", spec.path, excerpt(shown_location(spec)))
                     : spec.path + ".descriptorString";
-  const result<std::string> bytes = descriptor_bytes(spec);
-  if (!bytes)
-    return fail(bytes.error().code, "{}: {}", source, bytes.error().message);
-  result<proto_plan_ptr> plan = plan_of_descriptor_set(*bytes, spec.message_type);
+  TRY_SET(const std::string bytes, naming(source, descriptor_bytes(spec)));
+  result<proto_plan_ptr> plan = plan_of_descriptor_set(bytes, spec.message_type);
   if (plan)
     return plan;
   const bool local = spec.location && !is_web_location(*spec.location);

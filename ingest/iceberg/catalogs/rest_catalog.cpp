@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "config/formats/registry_spec.hpp"
 #include "ingest/iceberg/catalogs/catalog_web.hpp"
+#include "ingest/sources/reading_errors.hpp"
 
 namespace freshet::iceberg {
 namespace {
@@ -207,18 +208,16 @@ result<table_finder> parse_rest_catalog(const catalog_fields& fields) {
   const json_node uri = fields.node["catalogUri"];
   if (!uri.value().is_string())
     return uri.refuse("give the catalog's URL, such as https://host/catalog");
-  const auto base = parse_rest_base(*uri.text(), fields.config.inputs);
-  if (!base)
-    return fail(base.error().code, "{}: {}", uri.path(), base.error().message);
+  TRY_SET(const web_address base, naming(uri.path(), parse_rest_base(*uri.text(), fields.config.inputs)));
   TRY(given.expect({"rest.auth.type"}, {"none", "basic", "oauth2", "sigv4"},
                    "give none, basic, oauth2 or sigv4"));
   TRY(given.expect({"rest.auth.sigv4.delegate-auth-type"}, {"none", "oauth2"}, "give none or oauth2"));
   TRY(given.expect({"rest.client.proxy.hostname"}, {}, "catalogs are reached through no proxy"));
   TRY(given.expect({"rest.client.tls.configurer-impl"}, {}, "the system's authorities are trusted"));
-  TRY(oauth_address(*base, given, fields.config.inputs));
+  TRY(oauth_address(base, given, fields.config.inputs));
   TRY(rest_headers(given));
   TRY_SET(const auto signer, parse_rest_signer(fields));
-  return [base = *base, signer](const table_name& name, const metadata_access& access) {
+  return [base, signer](const table_name& name, const metadata_access& access) {
     return rest_session(base, signer, access).load(name);
   };
 }

@@ -5,6 +5,7 @@
 #include <arrow/record_batch.h>
 
 #include "ingest/iceberg/data/file_projection.hpp"
+#include "ingest/sources/reading_errors.hpp"
 
 namespace freshet::iceberg {
 namespace {
@@ -24,8 +25,7 @@ result<> each_delete_row(open_table_file& file, const std::vector<field>& column
                   excerpt(projection.name(column)));
   TRY_SET(auto part, file.next(delete_part_bytes));
   while (part) {
-    if (stop.stop_requested())
-      return fail(errc::cancelled, "the reading was stopped");
+    TRY(unless_reading_stopped(stop));
     TRY_SET(const auto batch, part->read());
     if (!batch) {
       TRY_SET(part, file.next(delete_part_bytes));

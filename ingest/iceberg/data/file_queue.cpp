@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ingest/iceberg/data/avro_batches.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/remote/remote_file.hpp"
 #include "ingest/sources/unpacker.hpp"
 
@@ -41,8 +42,7 @@ result<std::unique_ptr<arrow_batch_file>> file_queue::open_batches(const stored_
 
 result<open_table_file> file_queue::open_next() {
   ENSURE(!waiting_.empty());
-  if (request_.stop.stop_requested())
-    return fail(errc::cancelled, "the reading was stopped");
+  TRY(unless_reading_stopped(request_.stop));
   while (begun_.size() < std::min(waiting_.size(), files_ahead_max)) {
     const table_file& later = *waiting_[begun_.size()];
     if (result<stored_file>& found = begun_.emplace_back(find(later)))

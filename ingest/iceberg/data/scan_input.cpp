@@ -3,6 +3,7 @@
 
 #include "config/input_format.hpp"
 #include "ingest/iceberg/data/scan_slice.hpp"
+#include "ingest/sources/reading_errors.hpp"
 
 namespace freshet::iceberg {
 namespace {
@@ -59,8 +60,7 @@ public:
 
   result<input_slice_ptr> next() override {
     for (; task_ < plan_.tasks.size(); end_file()) {
-      if (request_.stop.stop_requested())
-        return fail(errc::cancelled, "the reading was stopped");
+      TRY(unless_reading_stopped(request_.stop));
       if (!reading_)
         TRY(start_file());
       const table_file& file = plan_.tasks[task_].file;

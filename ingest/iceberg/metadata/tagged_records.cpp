@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "ingest/formats/avro/avro_definitions.hpp"
+#include "ingest/sources/reading_errors.hpp"
 
 namespace freshet::iceberg {
 namespace {
@@ -116,8 +117,7 @@ result<> read_tagged_records(avro_block_file& file, const std::stop_token& stop,
     if (!datums)
       return {};
     while (!datums->ended()) {
-      if (stop.stop_requested())
-        return fail(errc::cancelled, "the reading was stopped");
+      TRY(unless_reading_stopped(stop));
       TRY(datums->step(read_record));
     }
   }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "ingest/sources/server_variables.hpp"
 
 namespace freshet {
 namespace {
@@ -99,13 +100,8 @@ struct hadoop_file_reader {
 
 }  // namespace
 
-std::string environment_text(const std::string& name) {
-  const char* const value = std::getenv(name.c_str());
-  return value != nullptr ? value : "";
-}
-
 std::string hadoop_user(const hadoop_settings& given) {
-  if (std::string name = given.user.empty() ? environment_text("HADOOP_USER_NAME") : given.user;
+  if (std::string name = given.user.empty() ? server_variable({"HADOOP_USER_NAME"}) : given.user;
       !name.empty())
     return name;
   passwd account{};
@@ -117,12 +113,12 @@ std::string hadoop_user(const hadoop_settings& given) {
 
 result<hadoop_conf> hadoop_conf::read(const hadoop_settings& given, const std::vector<std::string>& files) {
   std::filesystem::path folder =
-      given.conf_dir.empty() ? environment_text("HADOOP_CONF_DIR") : given.conf_dir;
+      given.conf_dir.empty() ? server_variable({"HADOOP_CONF_DIR"}) : given.conf_dir;
   std::error_code ignored;
   if (!folder.empty() && !std::filesystem::is_directory(folder, ignored))
     return fail(errc::needs_user, "{} is {}, which is not a folder",
                 given.conf_dir.empty() ? "HADOOP_CONF_DIR" : "--hadoop-conf-dir", folder.native());
-  if (const std::string home = environment_text("HADOOP_HOME"); folder.empty() && !home.empty())
+  if (const std::string home = server_variable({"HADOOP_HOME"}); folder.empty() && !home.empty())
     folder = home + "/etc/hadoop";
   hadoop_file_reader reader;
   for (const std::string& name : files) {

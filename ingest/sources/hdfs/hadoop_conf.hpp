@@ -38,7 +38,4 @@ private:
 /// Who reads where there is no Kerberos: the settings' user, `HADOOP_USER_NAME`, or the server's account.
 std::string hadoop_user(const hadoop_settings& given);
 
-/// Empty if it is not set.
-std::string environment_text(const std::string& name);
-
 }  // namespace freshet

@@ -3,6 +3,7 @@
 #include "ingest/sources/file_sources.hpp"
 #include "ingest/sources/hdfs/hdfs_clusters.hpp"
 #include "ingest/sources/hdfs/hdfs_pattern.hpp"
+#include "ingest/sources/reading_errors.hpp"
 
 namespace freshet {
 namespace {
@@ -145,8 +146,7 @@ public:
     hdfs_listing listing(config_, request.stop);
     for (const std::string& path : paths_) {
       TRY_SET(const hdfs_location location, hdfs_location::parse(path));
-      if (const result<> added = listing.add(location); !added)
-        return fail(added.error().code, "{}: {}", excerpt(path, 400), added.error().message);
+      TRY(naming(excerpt(path, 400), listing.add(location)));
     }
     return read(std::move(listing.files), request);
   }

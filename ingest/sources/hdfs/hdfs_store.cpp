@@ -2,6 +2,7 @@
 
 #include "ingest/sources/file_store.hpp"
 #include "ingest/sources/hdfs/hdfs_clusters.hpp"
+#include "ingest/sources/reading_errors.hpp"
 
 namespace freshet {
 namespace {
@@ -14,12 +15,12 @@ public:
 
   result<stored_file> file(const std::string& location, std::optional<uint64_t> size,
                            const std::stop_token& stop) const override {
-    return naming(location, describe(location, size, stop));
+    return naming(excerpt(location, 400), describe(location, size, stop));
   }
 
   result<std::vector<stored_file>> list(const std::string& prefix,
                                         const std::stop_token& stop) const override {
-    return naming(prefix, walk(prefix, stop));
+    return naming(excerpt(prefix, 400), walk(prefix, stop));
   }
 
 private:
@@ -27,13 +28,6 @@ private:
     hdfs_cluster cluster;
     std::string path;
   };
-
-  template <class T>
-  static result<T> naming(const std::string& location, result<T> outcome) {
-    if (!outcome)
-      return fail(outcome.error().code, "{}: {}", excerpt(location, 400), outcome.error().message);
-    return outcome;
-  }
 
   result<place> locate(const std::string& text) const {
     TRY_SET(hdfs_location location, hdfs_location::parse(text));

@@ -10,6 +10,7 @@
 #include <re2/re2.h>
 
 #include "ingest/sources/objects/aws_call.hpp"
+#include "ingest/sources/reading_errors.hpp"
 
 namespace freshet {
 namespace {
@@ -80,8 +81,7 @@ private:
     if (!chain_)
       chain_ = std::make_unique<Aws::Auth::DefaultAWSCredentialsProviderChain>();
     const Aws::Auth::AWSCredentials found = chain_->GetAWSCredentials();
-    if (stop.stop_requested())
-      return fail(errc::cancelled, "the reading was stopped");
+    TRY(unless_reading_stopped(stop));
     return aws_credentials{found.GetAWSAccessKeyId(), found.GetAWSSecretKey(), found.GetSessionToken()};
   }
 

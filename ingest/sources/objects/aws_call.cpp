@@ -18,6 +18,7 @@
 #include "base/text.hpp"
 #include "ingest/http_fetch.hpp"
 #include "ingest/sources/objects/object_store.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/server_variables.hpp"
 
 namespace freshet {
@@ -190,7 +191,7 @@ aws_call::~aws_call() {
 error aws_call::explain(const Aws::Client::AWSError<Aws::Client::CoreErrors>& problem,
                         const aws_credentials& signer) const {
   if (stop_.stop_requested())
-    return {errc::cancelled, "the reading was stopped"};
+    return reading_stopped().error();
   if (forbidden_)
     return {errc::invalid_input, "it leads to a link-local address, which needs --input-link-local"};
   if (too_large_)

@@ -13,6 +13,7 @@
 
 #include "base/random_id.hpp"
 #include "ingest/http_fetch.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/server_variables.hpp"
 
 namespace freshet {
@@ -50,7 +51,7 @@ auto calling_azure(const std::stop_token& stop, Call call) -> decltype(call(Azur
     const std::stop_callback cancel(stop, [&] { context.Cancel(); });
     return call(context);
   } catch (const Azure::Core::OperationCancelledException&) {
-    return fail(errc::cancelled, "the reading was stopped");
+    return reading_stopped();
   } catch (const Azure::Core::RequestFailedException& thrown) {
     return std::unexpected(azure_error(thrown));
   } catch (const Azure::Core::Credentials::AuthenticationException& thrown) {

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <atomic>
-#include <thread>
 
 #include <boost/url/pct_string_view.hpp>
 
@@ -9,6 +7,7 @@
 #include "ingest/sources/file_sources.hpp"
 #include "ingest/sources/objects/glob.hpp"
 #include "ingest/sources/objects/object_store.hpp"
+#include "ingest/sources/remote/waiting_jobs.hpp"
 
 namespace freshet {
 namespace {
@@ -50,26 +49,11 @@ result<std::vector<stored_file>> look_up_objects(const file_store& store,
                                                  const std::vector<std::string>& locations,
                                                  const std::stop_token& stop) {
   std::vector<stored_file> files(locations.size());
-  std::stop_source ending;
-  const std::stop_callback pass_on(stop, [&] { ending.request_stop(); });
-  error first{.code = errc::cancelled, .message = "the reading was stopped"};
-  std::atomic<size_t> taken = 0;
-  const auto work = [&] {
-    for (size_t i = taken++; i < files.size() && !ending.stop_requested(); i = taken++) {
-      result<stored_file> file = store.file(locations[i], std::nullopt, ending.get_token());
-      if (file)
-        files[i] = *std::move(file);
-      else if (ending.request_stop())
-        first = std::move(file).error();
-    }
+  const auto look_up = [&](size_t place, const std::stop_token& ending) -> result<> {
+    TRY_SET(files[place], store.file(locations[place], std::nullopt, ending));
+    return {};
   };
-  std::vector<std::jthread> threads;
-  while (threads.size() < std::min(files.size(), object_lookups_max))
-    threads.emplace_back(work);
-  for (std::jthread& thread : threads)
-    thread.join();
-  if (ending.stop_requested())
-    return std::unexpected(std::move(first));
+  TRY(run_waiting_jobs(files.size(), stop, look_up, object_lookups_max));
   return files;
 }
 

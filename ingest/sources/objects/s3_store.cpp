@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "ingest/sources/objects/s3_client.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/secrets.hpp"
 #include "ingest/sources/web_address.hpp"
 
@@ -92,10 +93,8 @@ private:
   result<web_address> address(const json_node& field, const std::string& url) const {
     input_settings allowed = config_.inputs;
     allowed.protocols = {"http", "https"};
-    const result<web_address> parsed = web_address::parse(url, allowed);
-    if (!parsed)
-      return fail(parsed.error().code, "{}: {}", field.path(), parsed.error().message);
-    if (parsed->has_user || !parsed->query.empty())
+    TRY_SET(web_address parsed, naming(field.path(), web_address::parse(url, allowed)));
+    if (parsed.has_user || !parsed.query.empty())
       return fail(errc::invalid_input, "{} must have no user, password or query", field.path());
     return parsed;
   }

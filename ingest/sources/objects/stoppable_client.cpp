@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
-#include <thread>
+
+#include "ingest/sources/reading_errors.hpp"
+#include "ingest/sources/remote/detached_call.hpp"
 
 namespace freshet {
 namespace {
@@ -24,13 +25,6 @@ void exit_past_blocking_calls(int status, void*) {
   std::fflush(nullptr);
   std::_Exit(status);
 }
-
-template <class T>
-struct blocking_call {
-  std::mutex mutex;
-  std::condition_variable_any ended;
-  std::optional<result<T>> outcome;
-};
 
 class stoppable_client final : public object_client {
 public:
@@ -62,28 +56,23 @@ private:
   /// `work` owns all that it uses.
   template <class T>
   result<T> apart(const std::stop_token& stop, std::function<result<T>(const object_client&)> work) const {
-    const auto call = std::make_shared<blocking_call<T>>();
     ++blocking_calls_running;
-    try {
-      std::thread([call, client = blocking_, work = std::move(work)] mutable {
-        result<T> outcome = work(*client);
-        client.reset();
-        const std::scoped_lock lock(call->mutex);
-        call->outcome = std::move(outcome);
-        --blocking_calls_running;
-        call->ended.notify_one();
-      }).detach();
-    } catch (const std::system_error& thrown) {
+    auto call = [client = blocking_, work = std::move(work)] mutable {
+      result<T> outcome = work(*client);
+      client.reset();
       --blocking_calls_running;
-      return fail(errc::unavailable, "no thread could be started: {}", thrown.what());
+      return outcome;
+    };
+    auto ended = call_detached<result<T>>(blocking_call_patience, stop, std::move(call));
+    if (!ended) {
+      --blocking_calls_running;
+      return fail(errc::unavailable, "no thread could be started: {}", ended.error().message);
     }
-    std::unique_lock lock(call->mutex);
-    if (call->ended.wait_for(lock, stop, blocking_call_patience, [&] { return call->outcome.has_value(); }))
-      return *std::move(call->outcome);
+    if (auto& outcome = *ended)
+      return *std::move(outcome);
     // Handlers run in reverse order, so this one goes before those of the libraries now in use.
     std::call_once(exit_guarded_, [] { on_exit(exit_past_blocking_calls, nullptr); });
-    if (stop.stop_requested())
-      return fail(errc::cancelled, "the reading was stopped");
+    TRY(unless_reading_stopped(stop));
     return fail(errc::timeout, "the store did not answer within {} minutes", blocking_call_patience.count());
   }
 

@@ -4,6 +4,7 @@
 #include <system_error>
 #include <utility>
 
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/remote/retry.hpp"
 
 namespace freshet {
@@ -105,8 +106,7 @@ result<> range_fetch::fetch(piece wanted) const {
   uint64_t step = wanted.range.size;
   for (uint64_t done = 0; done < wanted.range.size;) {
     TRY(with_retries(later_tries_max, stop, [&] -> result<> {
-      if (stop.stop_requested())
-        return fail(errc::cancelled, "the reading was stopped");
+      TRY(unless_reading_stopped(stop));
       const uint64_t count = std::min(step, wanted.range.size - done);
       result<> outcome = file_->read(wanted.range.offset + done, {wanted.bytes + done, count}, stop);
       if (outcome)

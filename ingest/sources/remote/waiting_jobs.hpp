@@ -7,15 +7,14 @@
 #include <thread>
 #include <vector>
 
-#include "base/error.hpp"
+#include "ingest/sources/reading_errors.hpp"
 
 namespace freshet {
 
-inline constexpr size_t waiting_jobs_max = 8;
-
 /// Runs the jobs on a few threads, since they wait for a store. The first to fail stops the others.
 inline result<> run_waiting_jobs(size_t count, const std::stop_token& stop,
-                                 const std::function<result<>(size_t, const std::stop_token&)>& job) {
+                                 const std::function<result<>(size_t, const std::stop_token&)>& job,
+                                 size_t threads_max = 8) {
   std::stop_source ending;
   const std::stop_callback forward(stop, [&] { ending.request_stop(); });
   std::atomic<size_t> next = 0;
@@ -26,12 +25,11 @@ inline result<> run_waiting_jobs(size_t count, const std::stop_token& stop,
         outcome = std::move(done);
   };
   std::vector<std::jthread> helpers;
-  while (helpers.size() + 1 < std::min(count, waiting_jobs_max))
+  while (helpers.size() + 1 < std::min(count, threads_max))
     helpers.emplace_back(work);
   work();
   helpers.clear();
-  if (stop.stop_requested())
-    return fail(errc::cancelled, "the reading was stopped");
+  TRY(unless_reading_stopped(stop));
   return outcome;
 }
 

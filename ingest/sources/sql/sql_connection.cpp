@@ -1,9 +1,6 @@
 #include "ingest/sources/sql/sql_connection.hpp"
 
 #include <array>
-#include <future>
-#include <system_error>
-#include <thread>
 #include <utility>
 
 #include <fmt/ranges.h>
@@ -13,6 +10,8 @@
 #include <poll.h>
 
 #include "ingest/http_fetch.hpp"
+#include "ingest/sources/reading_errors.hpp"
+#include "ingest/sources/remote/detached_call.hpp"
 #include "ingest/sources/sql/sql_clients.hpp"
 
 namespace freshet {
@@ -41,20 +40,16 @@ sql_endpoints look_up_sql_host(const jdbc_host& host, bool link_local) {
   return found;
 }
 
-/// A look-up cannot be interrupted, so it has a thread that may be left behind.
 sql_endpoints endpoints_of(const jdbc_host& host, const sql_connector& connector,
                            const std::stop_token& stop) {
-  std::packaged_task<sql_endpoints(const jdbc_host&, bool)> task(look_up_sql_host);
-  std::future<sql_endpoints> found = task.get_future();
-  try {
-    std::thread(std::move(task), host, connector.link_local).detach();
-  } catch (const std::system_error& problem) {
-    return fail(errc::unavailable, "its name cannot be looked up: {}", problem.what());
-  }
-  for (const sql_waiter waiter(stop, connector.connect_patience);
-       found.wait_for(sql_wait_step) != std::future_status::ready;)
-    TRY(waiter.check());
-  return found.get();
+  const sql_waiter waiter(stop, connector.connect_patience);
+  TRY_SET(auto found, naming("its name cannot be looked up",
+                             call_detached<sql_endpoints>(
+                                 connector.connect_patience, stop,
+                                 std::bind_front(look_up_sql_host, host, connector.link_local))));
+  if (found)
+    return *std::move(found);
+  return std::unexpected(waiter.check().error());  // It was stopped, or its earlier deadline has passed too.
 }
 
 bool may_connect_later(const error& failure) {
@@ -80,8 +75,7 @@ void sql_waiter::allow(std::chrono::milliseconds patience) {
 }
 
 result<> sql_waiter::check() const {
-  if (stop_.stop_requested())
-    return fail(errc::cancelled, "the reading was stopped");
+  TRY(unless_reading_stopped(stop_));
   if (std::chrono::steady_clock::now() > deadline_)
     return fail(errc::timeout, "no answer came in {} ms: see connectTimeout and socketTimeout",
                 patience_.count());

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "config/consumer_properties.hpp"
 #include "ingest/sources/input_rules.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/secrets.hpp"
 
 namespace freshet {
@@ -176,8 +177,7 @@ result<sql_connector> parse_sql_connector(const json_node& node, const settings&
   }
   if (made.user.contains('\0') || made.password.contains('\0'))
     return fail(errc::invalid_input, "{} has a zero byte in its user or password", node.path());
-  if (const result<> applied = apply_jdbc_url(uri.value().get_string(), config, made); !applied)
-    return fail(applied.error().code, "{}: {}", uri.path(), applied.error().message);
+  TRY(naming(uri.path(), apply_jdbc_url(uri.value().get_string(), config, made)));
   return made;
 }
 

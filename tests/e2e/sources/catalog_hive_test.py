@@ -11,26 +11,15 @@ from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport.TSocket import TSocket
 from thrift.transport.TTransport import TBufferedTransport, TTransportException
 
-from catalog_servers import IDS, Metastores, documented_catalog, orders_in, parameters_of, table_source
+from catalog_servers import IDS, Metastores, documented_catalog, parameters_of, table_source
 from hdfs_cluster import write_conf
-from kdc import REALM, Kdc
+from kdc import REALM
 from loading import failure, loaded_ids, sampled, spec_of
 from processes import PATIENCE_SECONDS
 from relay import Relay
 from task_queue import Task
 
 KERBEROS = {"hive.metastore.sasl.enabled": "true", "hive.metastore.kerberos.principal": f"hive/_HOST@{REALM}"}
-
-
-@pytest.fixture(scope="module")
-def orders(tmp_path_factory):
-    return orders_in(tmp_path_factory.mktemp("warehouse"))
-
-
-@pytest.fixture(scope="module")
-def kdc(tmp_path_factory):
-    with Kdc(tmp_path_factory.mktemp("kdc")) as started:
-        yield started
 
 
 @pytest.fixture(scope="module")

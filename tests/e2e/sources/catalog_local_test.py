@@ -6,7 +6,7 @@ import shutil
 import pytest
 from pyiceberg.catalog.sql import SqlCatalog
 
-from catalog_servers import IDS, documented_catalog, fill, orders_in, table_source
+from catalog_servers import IDS, documented_catalog, fill, table_source
 from loading import assert_hidden, failure, loaded_ids, refusal, sampled, spec_of
 from minio_server import ACCESS_KEY, SECRET_KEY, Minio
 from relay import Relay
@@ -14,11 +14,6 @@ from store_front import Front
 from task_queue import Task
 
 PROVIDER = "druid.dynamic.config.provider"
-
-
-@pytest.fixture(scope="module")
-def orders(tmp_path_factory):
-    return orders_in(tmp_path_factory.mktemp("warehouse"))
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 from pyiceberg.catalog.rest import RestCatalog
 
-from catalog_servers import IDS, RestServer, documented_catalog, fill, orders_in, table_source
+from catalog_servers import IDS, RestServer, documented_catalog, fill, table_source
 from loading import assert_hidden, failure, loaded_ids, sampled, spec_of
 from processes import PATIENCE_SECONDS
 from relay import Relay
@@ -18,11 +18,6 @@ from store_front import Front
 from task_queue import Task
 
 SECRET, TOKEN = "s3cret &=+%:é", "the-granted-token"
-
-
-@pytest.fixture(scope="module")
-def orders(tmp_path_factory):
-    return orders_in(tmp_path_factory.mktemp("warehouse"))
 
 
 @pytest.fixture(scope="module")

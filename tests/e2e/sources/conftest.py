@@ -3,6 +3,8 @@ import re
 
 import pytest
 
+from kdc import Kdc
+
 pytest.register_assert_rewrite("loading")
 
 # No client, here or in a server that a test starts, may find the machine's credentials or leave loopback.
@@ -18,3 +20,16 @@ os.environ |= {
     "GCE_METADATA_ROOT": "127.0.0.1:1",
     "KRB5_CONFIG": os.devnull,
 }
+
+
+@pytest.fixture(scope="module")
+def orders(tmp_path_factory):
+    from catalog_servers import orders_in  # Only now, with the environment as it is set above.
+
+    return orders_in(tmp_path_factory.mktemp("warehouse"))
+
+
+@pytest.fixture(scope="module")
+def kdc(tmp_path_factory):
+    with Kdc(tmp_path_factory.mktemp("kdc")) as started:
+        yield started

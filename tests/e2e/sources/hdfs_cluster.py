@@ -7,10 +7,11 @@ import re
 import socket
 import subprocess
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from xml.sax.saxutils import escape
 
 from kdc import REALM
+from loopback import LoopbackServer
 from processes import BUILD, PATIENCE_SECONDS, ROOT, Process
 from relay import Relay
 from server import post_to
@@ -111,22 +112,20 @@ class Cluster:
         self.order("activate")
 
 
-class Gateway(ThreadingHTTPServer):
+class Gateway(LoopbackServer):
     """Stands before a name node, and sends its readers to the data node through `relay`.
 
     `before_open` is called with the number of each request for bytes. `token` is added to each redirect.
     """
 
     def __init__(self, cluster, before_open=lambda number: None, token=None):
-        super().__init__(("127.0.0.1", 0), GatewayHandler)
+        super().__init__(GatewayHandler)
         self.target, self.before_open, self.token = cluster.web, before_open, token
         self.relay, self.opens, self.counting = Relay(cluster.data_port), 0, threading.Lock()
-        self.root = f"webhdfs://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+        self.root = f"webhdfs://{self.host}"
 
-    def __exit__(self, *problem):
-        self.shutdown()
-        self.server_close()
+    def close(self):
+        super().close()
         self.relay.__exit__()
 
 

@@ -5,18 +5,12 @@ import socket
 import pytest
 
 from hdfs_cluster import Cluster, Hadoop, write_conf
-from kdc import REALM, Kdc
+from kdc import REALM
 from loading import assert_hidden, events, failure, loaded_ids, rows_of, sampled, spec_of
 from processes import PATIENCE_SECONDS, eventually
 from task_queue import Task
 
 pytestmark = pytest.mark.heavy
-
-
-@pytest.fixture(scope="module")
-def kdc(tmp_path_factory):
-    with Kdc(tmp_path_factory.mktemp("kdc")) as started:
-        yield started
 
 
 @pytest.fixture(scope="module")

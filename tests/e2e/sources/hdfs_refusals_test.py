@@ -1,11 +1,11 @@
 """What the `hdfs` source refuses, and how it fails where there is no cluster."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from hdfs_cluster import write_conf
 from loading import failure, refusal
+from loopback import LoopbackServer
 from relay import free_port
 
 
@@ -64,10 +64,8 @@ class Talkative(BaseHTTPRequestHandler):
 
 
 def test_a_delegation_token_is_masked_where_a_data_node_repeats_it(server):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Talkative) as gateway:
-        threading.Thread(target=gateway.serve_forever, args=[0.02], daemon=True).start()
-        source = {"type": "hdfs", "paths": f"webhdfs://127.0.0.1:{gateway.server_port}/rows"}
+    with LoopbackServer(Talkative) as gateway:
+        source = {"type": "hdfs", "paths": f"webhdfs://{gateway.host}/rows"}
         message = failure(server, source, secrets=["SecretToken"])
-        gateway.shutdown()
     assert "SecurityException: /webhdfs/v1/rows/a.json?op=OPEN" in message
     assert "delegation=" in message

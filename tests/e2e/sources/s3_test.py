@@ -11,7 +11,7 @@ import ssl
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import quote
 
 import pyarrow
@@ -22,6 +22,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from loading import assert_hidden, documented, events, failure, loaded, loaded_ids, refusal, sampled, spec_of
+from loopback import LoopbackServer
 from minio_server import ACCESS_KEY, SECRET_KEY, Minio
 from processes import BUILD, PATIENCE_SECONDS
 from relay import Relay
@@ -86,15 +87,9 @@ def serving(answer, tls=None):
 
         do_HEAD = do_POST = do_GET
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as web:
-        if tls:
-            web.socket = tls.wrap_socket(web.socket, server_side=True)
+    with LoopbackServer(Handler, tls) as web:
         web.seen, web.port = [], web.server_port
-        threading.Thread(target=web.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield web
-        finally:
-            web.shutdown()
+        yield web
 
 
 def passed_to(s3, request):

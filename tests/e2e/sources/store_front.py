@@ -5,10 +5,10 @@ import http.client
 import json
 import ssl
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
+from loopback import LoopbackServer
 from processes import BUILD, PATIENCE_SECONDS
 
 
@@ -65,21 +65,13 @@ class Asked(BaseHTTPRequestHandler):
         pass
 
 
-class Front(ThreadingHTTPServer):
+class Front(LoopbackServer):
     """`rule` answers each `Asked`, or passes it on to `target`, a port. `paths` lists what was asked."""
 
-    request_queue_size = 128
-
     def __init__(self, target, rule=Asked.pass_on, tls=None):
-        super().__init__(("127.0.0.1", 0), Asked)
-        self.target, self.rule, self.paths = target, rule, []
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        context = None
         if tls:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(tls[1], tls[0])
-            self.socket = context.wrap_socket(self.socket, server_side=True)
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-
-    def __exit__(self, *problem):
-        self.shutdown()
-        self.server_close()
+        super().__init__(Asked, context)
+        self.target, self.rule, self.paths = target, rule, []

@@ -9,6 +9,7 @@
 #include "ingest/iceberg/catalogs/table_finders.hpp"
 #include "ingest/sources/hdfs/hadoop_conf.hpp"
 #include "ingest/sources/input_rules.hpp"
+#include "ingest/sources/reading_errors.hpp"
 #include "ingest/sources/remote/retry.hpp"
 
 namespace freshet::iceberg {
@@ -84,10 +85,8 @@ result<table_finder> parse_hive_catalog(const catalog_fields& fields) {
   TRY_SET(const std::string listed, uris.text(""));
   std::vector<metastore_address> addresses;
   for (const auto text : std::views::split(listed, ',')) {
-    auto address = parse_metastore_address(std::string_view(text), fields.config.inputs);
-    if (!address)
-      return fail(address.error().code, "{}: {}", uris.path(), address.error().message);
-    addresses.push_back(*std::move(address));
+    TRY_SET(addresses.emplace_back(),
+            naming(uris.path(), parse_metastore_address(std::string_view(text), fields.config.inputs)));
   }
   if (addresses.empty() || addresses.size() > metastores_max)
     return uris.refuse(fmt::format("give 1 to {} URIs such as thrift://host:9083", metastores_max));

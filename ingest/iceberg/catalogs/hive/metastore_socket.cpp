@@ -10,6 +10,7 @@
 
 #include "base/byte_buffer.hpp"
 #include "ingest/iceberg/catalogs/catalog_web.hpp"
+#include "ingest/sources/reading_errors.hpp"
 
 namespace freshet::iceberg {
 namespace {
@@ -50,7 +51,7 @@ result<> metastore_socket::await(short event) const {
     if (poll(&wanted, 1, metastore_poll_ms) > 0)
       return {};
   }
-  return fail(errc::cancelled, "the reading was stopped");
+  return reading_stopped();
 }
 
 result<> metastore_socket::send(std::string_view bytes) {
