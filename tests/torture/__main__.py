@@ -10,14 +10,14 @@ from pathlib import Path
 
 from broker import Broker
 from torture.checker import Topic, account
-from torture.damage import try_damage
+from torture.damage import copy_folder, try_damage
 from torture.schedule import Schedule
 from torture.traffic import Traffic
 from torture.usage import judge
 from torture.victim import Victim, Violation
 
-DAMAGE_TRIALS_MIN = 8
-SECONDS_A_DAMAGE_TRIAL = 300
+DAMAGE_ROUNDS_MIN = 4
+SECONDS_A_DAMAGE_ROUND = 900
 
 
 def print_counts(title, counts):
@@ -67,12 +67,14 @@ def run(seed, seconds, folder):
         broker.start()
         traffic = Traffic(broker, server.start(), "records", seed)
         wrong = torment(traffic, seed, seconds, folder) + check(traffic)
-        server.stop(signal.SIGTERM)
+        server.stop(signal.SIGKILL)
+        copy_folder(server.data, folder / "killed")
+        server.start().stop(signal.SIGTERM)
     finally:
         server.kill()
         broker.kill()
-    trials = DAMAGE_TRIALS_MIN + seconds // SECONDS_A_DAMAGE_TRIAL
-    outcomes, faults = try_damage(server.data, folder / "damaged", random.Random(f"{seed} damage"), trials)
+    rounds = DAMAGE_ROUNDS_MIN + seconds // SECONDS_A_DAMAGE_ROUND
+    outcomes, faults = try_damage(server.data, folder / "killed", random.Random(f"{seed} damage"), rounds)
     print_counts("Damaged files", outcomes)
     return wrong + faults
 

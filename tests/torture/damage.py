@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections import Counter
+from itertools import cycle, islice, product
 
 import requests
 
@@ -60,49 +61,63 @@ def answers(server):
                 yield f"the {name} of {table.name}", None, str(error)
 
 
+def copy_folder(data, to):
+    """Segment files never change, so links will do for them."""
+
+    def copy(file, target):
+        (os.link if file.endswith(".seg") else shutil.copy)(file, target)
+
+    shutil.copytree(data, to, copy_function=copy)
+
+
 def ask_a_copy(data, folder, changes):
-    """Serves the data with other content in some files. A refusal to start is the one error."""
+    """Serves the data with other content in some files. If the server gives up, its reason is the error."""
     shutil.rmtree(folder, ignore_errors=True)
     server = Server(folder)
-    # Segment files never change, so links will do for them.
-    shutil.copytree(data, server.data, copy_function=lambda one, to: copy_or_link(str(one), to))
+    copy_folder(data, server.data)
     for file, content in changes.items():
         copy = server.data / file.relative_to(data)
         copy.unlink()
         copy.write_bytes(content)
     try:
         server.start("--task-ports", "none", "--rejects-retention", "36500d")
-        return list(answers(server))
+        found = list(answers(server))
     except RuntimeError:
-        last_line = server.log().strip().rpartition("\n")[2]
-        return [("a start", None, last_line if server.child.returncode == 1 else "it crashed")]
+        found = [("a start", None, "no answer")]
     finally:
-        server.kill()
+        status = server.terminate()
+    if status == 0:
+        return found
+    reason = server.log()[-1000:] if status == 1 else f"a crash, with status {status}"
+    return [one for one in found if one[1]] + [("the server", None, reason)]
 
 
-def copy_or_link(file, to):
-    (os.link if file.endswith(".seg") else shutil.copy)(file, to)
-
-
-def try_damage(data, folder, chance, trials):
-    """Returns how the trials ended, by (kind of file, outcome), and what is wrong. `data` is not in use."""
-    sound = ask_a_copy(data, folder, {})
-    wrong = [f"with no damage, {question} failed: {error}" for question, _, error in sound if error]
-    right = {question: digest for question, digest, _ in sound}
+def choose_file(chance, data, kind):
+    if kind != "segment":
+        return data / kind
     segments = sorted(data.glob("segments/*.seg"))
+    return chance.choices(segments, [one.stat().st_size for one in segments])[0]
+
+
+def try_damage(stopped, killed, chance, rounds):
+    """Returns how the trials ended, by (kind of file, outcome), and what is wrong.
+
+    It takes one folder as a stop and as a kill left it. Only a kill leaves the catalog's log.
+    """
+    folder = stopped.with_name("damaged")
+    sound = ask_a_copy(stopped, folder, {})
+    wrong = [f"with no damage, {question} gave {error}" for question, _, error in sound if error]
+    right = {question: digest for question, digest, _ in sound}
+    sources = {"segment": stopped, "catalog.db": stopped, "catalog.db-wal": killed}
     outcomes = Counter()
-    for trial in range(trials):
-        kind = ("segment", "catalog")[trial % 2]
-        (file,) = chance.choices(segments, [one.stat().st_size for one in segments])
-        file = file if kind == "segment" else data / "catalog.db"
-        damage = DAMAGES[trial // 2 % len(DAMAGES)]
+    for damage, (kind, data) in product(islice(cycle(DAMAGES), rounds), sources.items()):
+        file = choose_file(chance, data, kind)
         found = ask_a_copy(data, folder, {file: damage(chance, file.read_bytes())})
+        # SQLite reads the catalog and its log as one file.
+        name = file.name.removesuffix("-wal")
         for question, digest, error in found:
-            if file.name not in error if error else digest != right.get(question):
-                wrong.append(
-                    f"after {damage.__name__} in {file.name}, {question} gave {error or 'a wrong answer'}"
-                )
-        outcomes[
-            kind, "an error that names it" if any(error for *_, error in found) else "right answers"
-        ] += 1
+            if name not in error if error else digest != right.get(question):
+                outcome = error or "a wrong answer"
+                wrong.append(f"after {damage.__name__} in {file.name}, {question} gave {outcome}")
+        outcomes[kind, "an error" if any(error for *_, error in found) else "right answers"] += 1
     return outcomes, wrong
