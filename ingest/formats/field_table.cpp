@@ -17,7 +17,8 @@ key_pattern::key_pattern(std::string_view name) {
     return;
   const std::string quoted = std::string(name) + '"';
   std::memcpy(bytes_.data(), quoted.data(), quoted.size());
-  std::memset(mask_.data(), 0xff, quoted.size());
+  size_ = quoted.size();
+  compared_ = (uint64_t{1} << size_) - 1;
 }
 
 field_table::field* field_table::find(field& previous, std::string_view name) {

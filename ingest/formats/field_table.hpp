@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/byte_lanes.hpp"
 #include "ingest/formats/cell_log.hpp"
 #include "ingest/formats/input_format.hpp"
 #include "segment/column_builder.hpp"
@@ -26,17 +27,18 @@ public:
 
   /// `key` is just past an opening quote, in padded bytes.
   bool matches(const char* key) const {
-    uint64_t difference = 0;
-    for (size_t word = 0; word < words; ++word)
-      difference |= (load<uint64_t>(key + (word * 8)) & mask_[word]) ^ bytes_[word];
-    return difference == 0;
+    uint64_t same = 0;
+    for (size_t done = 0; done < bytes_.size(); done += sizeof(byte_lanes))
+      same |= uint64_t{lane_bits(load<byte_lanes>(key + done) == load<byte_lanes>(&bytes_[done]))} << done;
+    return (same & compared_) == compared_;
   }
+  /// With the quote.
+  size_t size() const { return size_; }
 
 private:
-  static constexpr size_t words = 4;
-
-  std::array<uint64_t, words> bytes_{1};
-  std::array<uint64_t, words> mask_{};
+  std::array<char, 32> bytes_{};
+  uint64_t compared_ = UINT64_MAX;  ///< A bit for each byte.
+  size_t size_ = 0;
 };
 
 /// The names that records have had, with a builder for each. It lives from one run of records to the next.

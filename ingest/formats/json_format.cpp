@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "ingest/formats/field_table.hpp"
+#include "ingest/formats/flat_json.hpp"
 #include "ingest/formats/formats.hpp"
 #include "ingest/formats/json_cells.hpp"
 #include "ingest/formats/json_repair.hpp"
@@ -109,13 +110,32 @@ private:
   /// Reads all rows of the text or none.
   result<> read_whole(std::string_view text) {
     const uint32_t first_row = rows_;
-    if (read_strict(text) == simdjson::SUCCESS) [[likely]]
+    if (read_flat(text) || read_strict(text) == simdjson::SUCCESS) [[likely]]
       return {};
     drop_from(first_row);
     result<> read = read_repaired(text);
     if (!read)
       drop_from(first_row);
     return read;
+  }
+
+  /// A try that fails is wasted, so where many do, most records go without one.
+  bool read_flat(std::string_view text) {
+    constexpr int credit_max = 64;
+    constexpr int miss_cost = 4;
+    constexpr int pause = 256;
+    if (flat_credit_ < 0 || features_.unique_keys || fields_.sparse()) {
+      flat_credit_ = std::min(flat_credit_ + 1, 0);
+      return false;
+    }
+    if (simdjson::validate_utf8(text) && read_flat_json(text, rows_, fields_)) [[likely]] {
+      flat_credit_ = std::min(flat_credit_ + 1, credit_max);
+      ++rows_;
+      return true;
+    }
+    fields_.drop_from(rows_);
+    flat_credit_ = flat_credit_ >= miss_cost ? flat_credit_ - miss_cost : -pause;
+    return false;
   }
 
   /// Takes one top-level value at a time, so that objects and arrays may mix, and a fault has its own reason.
@@ -275,6 +295,7 @@ private:
   json_features features_;
   json_cell_reader cells_;
   uint32_t rows_ = 0;
+  int flat_credit_ = 0;
   bool has_escapes_ = false;  ///< Of the record being read.
 };
 
