@@ -9,7 +9,7 @@ include(cmake/folders.cmake)
 freshet_folder(base
   PUBLIC Boost::json fmt::fmt spdlog::spdlog Threads::Threads
   PRIVATE prometheus-cpp::core PkgConfig::xxhash OpenSSL::Crypto ICU::uc ICU::i18n)
-freshet_folder(segment PUBLIC freshet_base PRIVATE PkgConfig::lz4 roaring::roaring PkgConfig::sqlite)
+freshet_folder(segment PUBLIC freshet_base PRIVATE PkgConfig::lz4 PkgConfig::zstd roaring::roaring PkgConfig::sqlite)
 freshet_folder(config PUBLIC freshet_segment PRIVATE Boost::url)
 freshet_folder(query PUBLIC freshet_config
   PRIVATE re2::re2 ICU::uc ICU::i18n PkgConfig::arrow simdjson::simdjson absl::strings datasketches::datasketches)

@@ -11,6 +11,7 @@ dependencies:
   - simdjson=4.6
   - croaring=4.7
   - lz4-c
+  - zstd
   - xxhash
   - libsqlite
   - libboost-devel=1.91

@@ -5,6 +5,17 @@
 #include "query/cast.hpp"
 
 namespace freshet {
+namespace {
+
+row_list rising_rows(std::span<const uint32_t> wanted) {
+  row_list rising(wanted.begin(), wanted.end());
+  if (!std::ranges::is_sorted(rising))
+    std::ranges::sort(rising);
+  rising.erase(std::ranges::unique(rising).begin(), rising.end());
+  return rising;
+}
+
+}  // namespace
 
 value_type opened_segment::type_of(std::string_view name) const {
   const auto* found = shape->find(name);
@@ -13,10 +24,26 @@ value_type opened_segment::type_of(std::string_view name) const {
 
 result<column_ptr> block_view::read_stored(std::string_view name) const {
   const std::scoped_lock lock(mutex_);
-  if (const auto found = kept_.find(name); found != kept_.end())
+  if (const auto found = kept_.find(name); found != kept_.end() && found->second.known.empty())
     return found->second.cells;
   TRY_SET(auto cells, segment_->source->read(block_, name));
-  kept_.emplace(name, kept_column{.cells = cells});
+  kept_[std::string(name)] = {.cells = cells};
+  return cells;
+}
+
+/// Only the first read may be of a few rows, so a page is never fetched more than twice.
+result<column_ptr> block_view::read_stored(std::string_view name, std::span<const uint32_t> wanted) const {
+  constexpr size_t rows_for_each_of_few = 128;
+  if (wanted.empty() || wanted.size() * rows_for_each_of_few > rows())
+    return read_stored(name);
+  row_list rising = rising_rows(wanted);
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = kept_.find(name); found != kept_.end())
+    return std::ranges::includes(found->second.known, rising) ? found->second.cells : read_stored(name);
+  TRY_SET(auto cells, segment_->source->read_few(block_, name, rising));
+  if (!cells)
+    return read_stored(name);
+  kept_.emplace(name, kept_column{.cells = cells, .known = std::move(rising)});
   return cells;
 }
 
@@ -27,11 +54,8 @@ result<column_ptr> block_view::read(std::string_view name) const {
 result<column_ptr> block_view::read(std::string_view name, std::span<const uint32_t> wanted) const {
   const auto formula = segment_->computed.find(name);
   if (formula == segment_->computed.end())
-    return read_stored(name);
-  row_list rising(wanted.begin(), wanted.end());
-  if (!std::ranges::is_sorted(rising))
-    std::ranges::sort(rising);
-  rising.erase(std::ranges::unique(rising).begin(), rising.end());
+    return read_stored(name, wanted);
+  const row_list rising = rising_rows(wanted);
 
   const std::scoped_lock lock(mutex_);
   kept_column& kept = kept_[std::string(name)];

@@ -54,10 +54,11 @@ public:
 private:
   struct kept_column {
     column_ptr cells;
-    row_list known;  ///< Of a computed column, the rows that it is right for.
+    row_list known;  ///< The rows that it is right for. Empty for a stored column that was read whole.
   };
 
   result<column_ptr> read_stored(std::string_view name) const;
+  result<column_ptr> read_stored(std::string_view name, std::span<const uint32_t> wanted) const;
 
   std::shared_ptr<const opened_segment> segment_;
   uint32_t block_;

@@ -69,6 +69,12 @@ public:
   /// another kind; rising. It may name too many, never too few. Empty where there is no index.
   virtual result<std::optional<row_list>> blocks_holding(std::string_view name,
                                                          std::span<const std::string> texts) const = 0;
+
+  /// A column that is right for these rising rows alone. Null unless that is much cheaper than `read`.
+  virtual result<column_ptr> read_few(uint32_t /*block*/, std::string_view /*name*/,
+                                      std::span<const uint32_t> /*wanted*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace freshet

@@ -1,12 +1,12 @@
 #include "segment/format/page.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
+#include <ranges>
 
 #include <lz4.h>
 
 #include "segment/format/bit_packing.hpp"
+#include "segment/format/text_pieces.hpp"
 
 namespace freshet {
 namespace {
@@ -58,13 +58,16 @@ bool rises(std::span<const uint32_t> values, uint32_t apart) {
   return falls == 0;
 }
 
-void take_texts(byte_reader& in, const page_record& record, size_t text_bytes, column& out) {
+void take_texts(byte_reader& in, const page_record& record, column& out) {
   const size_t count = record.dictionary_size > 0 ? record.dictionary_size : record.cells;
   out.texts.starts = take_integers<uint32_t>(in, count + 1);
-  in.require(out.texts.starts.back() == text_bytes && rises(out.texts.starts, 0));
+  in.require(rises(out.texts.starts, 0));
   if (record.dictionary_size > 0) {
     out.ids = take_integers<uint16_t>(in, record.cells);
-    in.require(std::reduce(out.ids.begin(), out.ids.end(), uint16_t{0}, std::ranges::max) < count);
+    uint16_t most = 0;
+    for (const uint16_t id : out.ids)
+      most = std::max(most, id);
+    in.require(most < count);
   }
 }
 
@@ -80,42 +83,57 @@ result<byte_buffer> decompressed(page stored) {
   return plain;
 }
 
-}  // namespace
-
-page encode_page(const column& cells) {
-  // Texts come first, so that a reader can keep the buffer that it decompressed into.
-  byte_buffer plain;
-  plain.room(cells.texts.bytes.size() + (size_t{cells.cells} * 10));
-  plain.append(cells.texts.bytes.view());
+/// Appends what follows the texts.
+void put_after_texts(byte_buffer& out, const column& cells) {
+  const auto text_bytes = static_cast<uint32_t>(out.size());
   if (!cells.full())
-    pack_integers<uint32_t>(plain, cells.positions);
-  put_values(plain, cells);
-  plain.put(static_cast<uint32_t>(cells.texts.bytes.size()));
+    pack_integers<uint32_t>(out, cells.positions);
+  put_values(out, cells);
+  out.put(text_bytes);
+}
 
+page page_of(const column& cells, byte_buffer plain, page_coding coding) {
   const column_stats stats = stats_of(cells);
-  page out{
+  return {
       .record = {.min = stats.min,
                  .max = stats.max,
                  .plain_size = static_cast<uint32_t>(plain.size()),
                  .cells = static_cast<uint16_t>(cells.cells),
                  .dictionary_size = static_cast<uint16_t>(cells.has_dictionary() ? cells.texts.size() : 0),
-                 .kind = cells.kind}};
-  if (plain.size() >= compressed_bytes_min) {
-    const int size = static_cast<int>(plain.size());
-    const int bound = LZ4_compressBound(size);
-    const int compressed =
-        LZ4_compress_default(plain.data(), out.bytes.extend(static_cast<size_t>(bound)), size, bound);
-    out.bytes.truncate(static_cast<size_t>(compressed));
-  }
-  // Compression must save a fifth to be worth undoing at each read.
-  if (out.bytes.empty() || out.bytes.size() * 5 > plain.size() * 4)
-    out.bytes = std::move(plain);
-  return out;
+                 .kind = cells.kind,
+                 .coding = coding},
+      .bytes = std::move(plain)};
 }
 
-result<column> decode_page(page stored, uint32_t rows) {
+byte_buffer room_for_page(const column& cells) {
+  byte_buffer plain;
+  plain.room(cells.texts.bytes.size() + (size_t{cells.cells} * 10));
+  return plain;
+}
+
+page encode_in_pieces(const column& cells, page_coding coding) {
+  byte_buffer plain = room_for_page(cells);
+  put_text_pieces(plain, cells.texts.bytes.view(), coding);
+  put_after_texts(plain, cells);
+  return page_of(cells, std::move(plain), coding);
+}
+
+/// Compression must save a fifth to be worth undoing at each read.
+bool is_worth_undoing(size_t compressed, size_t plain) {
+  return compressed * 5 <= plain * 4;
+}
+
+bool pieces_pay(const page& coded, const column& cells) {
+  const auto text_bytes = load<uint32_t>(coded.bytes.view().end() - sizeof(uint32_t));
+  return is_worth_undoing(text_bytes, cells.texts.bytes.size());
+}
+
+/// A column whose texts are still as they were stored.
+result<column> decode_all_but_texts(page stored, uint32_t rows) {
   const page_record record = stored.record;
-  if (record.cells == 0 || record.cells > rows || record.kind > cell_kind::tagged ||
+  const bool coding_fits = record.coding == page_coding::plain ||
+                           (is_in_pieces(record.coding) && record.kind >= cell_kind::strings);
+  if (record.cells == 0 || record.cells > rows || record.kind > cell_kind::tagged || !coding_fits ||
       record.plain_size < sizeof(uint32_t))
     return fail(errc::damaged, "a page's record is impossible");
   TRY_SET(byte_buffer plain, decompressed(std::move(stored)));
@@ -136,13 +154,84 @@ result<column> decode_page(page stored, uint32_t rows) {
   else if (out.kind == cell_kind::doubles)
     out.doubles = take_reals<double>(in, out.cells);
   else
-    take_texts(in, record, text_bytes, out);
+    take_texts(in, record, out);
+  in.require(is_in_pieces(record.coding) || out.texts.starts.back() == text_bytes);
   if (in.failed() || in.has_more())
     return fail(errc::damaged, "a page does not match its record");
   if (out.holds_texts()) {
     plain.truncate(text_bytes);
     out.texts.bytes = std::move(plain);
   }
+  return out;
+}
+
+}  // namespace
+
+page encode_page(const column& cells) {
+  // Texts come first, so that a reader can keep the buffer that it decompressed into.
+  byte_buffer plain = room_for_page(cells);
+  plain.append(cells.texts.bytes.view());
+  put_after_texts(plain, cells);
+  page out = page_of(cells, std::move(plain), page_coding::plain);
+  if (out.bytes.size() < compressed_bytes_min)
+    return out;
+  byte_buffer packed;
+  const int size = static_cast<int>(out.bytes.size());
+  const int bound = LZ4_compressBound(size);
+  const auto compressed = static_cast<size_t>(
+      LZ4_compress_default(out.bytes.data(), packed.extend(static_cast<size_t>(bound)), size, bound));
+  if (compressed > 0 && is_worth_undoing(compressed, out.bytes.size())) {
+    packed.truncate(compressed);
+    out.bytes = std::move(packed);
+  }
+  return out;
+}
+
+page column_encoder::encode(const column& cells) {
+  // Below this, setting up Zstandard's tables at each read costs more than the bytes are worth.
+  constexpr size_t text_bytes_least = size_t{8} << 10U;
+  // Longer texts share phrases across the whole page, and are quicker to search in one piece.
+  constexpr size_t short_text_bytes = 40;
+  constexpr int pages_between_trials = 16;
+  const size_t text_bytes = cells.texts.bytes.size();
+  if (text_bytes < text_bytes_least)
+    return encode_page(cells);
+  if (pages_without_lz4_ == 0) {
+    const bool short_texts = text_bytes <= cells.texts.size() * short_text_bytes;
+    page coded = short_texts ? encode_in_pieces(cells, page_coding::lz4_pieces) : encode_page(cells);
+    if (short_texts ? pieces_pay(coded, cells) : coded.bytes.size() < coded.record.plain_size)
+      return coded;
+    pages_without_lz4_ = pages_between_trials;
+  }
+  --pages_without_lz4_;
+  page coded = encode_in_pieces(cells, page_coding::zstd_pieces);
+  return pieces_pay(coded, cells) ? std::move(coded) : encode_page(cells);
+}
+
+result<column> decode_page(page stored, uint32_t rows) {
+  const page_coding coding = stored.record.coding;
+  TRY_SET(column out, decode_all_but_texts(std::move(stored), rows));
+  if (is_in_pieces(coding)) {
+    TRY_SET(out.texts.bytes, whole_text(out.texts.bytes.view(), out.texts.starts.back(), coding));
+  }
+  return out;
+}
+
+result<column> decode_page_rows(page stored, uint32_t rows, std::span<const uint32_t> wanted) {
+  const page_coding coding = stored.record.coding;
+  ENSURE(is_in_pieces(coding));
+  TRY_SET(const column all, decode_all_but_texts(std::move(stored), rows));
+  column out{.kind = all.kind, .rows = rows};
+  row_list places;
+  for (const auto [row, cell] : std::views::zip(wanted, all.cells_by_row(wanted)))
+    if (cell != column::no_cell) {
+      places.push_back(all.text_index(cell));
+      out.positions.push_back(row);
+    }
+  TRY_SET(out.texts, some_texts(all.texts, places, coding));
+  out.cells = out.texts.size();
+  if (out.full())
+    out.positions.clear();
   return out;
 }
 

@@ -10,7 +10,10 @@
 /// The fixed-size records of a segment, exactly as they are stored. See docs/segment-format.md.
 namespace freshet {
 
-inline constexpr uint32_t segment_format_version = 1;
+inline constexpr uint32_t segment_format_version = 2;
+/// Each version only adds to what a page may hold, so the pages of an older one are read and copied as they
+/// are.
+inline constexpr uint32_t segment_format_version_least = 1;
 inline constexpr std::array<char, 4> segment_magic{'F', 'R', 'S', 'G'};
 
 /// Some bytes of a segment. The offset counts from the segment's start.
@@ -39,6 +42,14 @@ struct column_record {
   extent index;      ///< Of size zero if there is none.
 };
 
+/// The numbers are stored, so they never change.
+enum class page_coding : uint8_t { plain, lz4_pieces, zstd_pieces, decimals, paths };
+
+/// Whether its texts are as `text_pieces.hpp` has them.
+constexpr bool is_in_pieces(page_coding coding) {
+  return coding == page_coding::lz4_pieces || coding == page_coding::zstd_pieces;
+}
+
 /// One column of one block.
 struct page_record {
   extent bytes;
@@ -49,7 +60,8 @@ struct page_record {
   uint16_t cells = 0;
   uint16_t dictionary_size = 0;  ///< Zero without a dictionary.
   cell_kind kind = cell_kind::strings;
-  std::array<uint8_t, 3> unused{};
+  page_coding coding = page_coding::plain;
+  std::array<uint8_t, 2> unused{};
 };
 
 static_assert(std::endian::native == std::endian::little);

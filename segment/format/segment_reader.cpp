@@ -42,9 +42,9 @@ result<> segment_reader::read_footer() {
   const auto trailer = std::bit_cast<segment_trailer>(last);
   if (trailer.magic != segment_magic)
     return fail(errc::damaged, "it does not end as a segment does");
-  if (trailer.version != segment_format_version)
-    return fail(errc::damaged, "its format is version {}, and this Freshet reads version {}", trailer.version,
-                segment_format_version);
+  if (trailer.version < segment_format_version_least || trailer.version > segment_format_version)
+    return fail(errc::damaged, "its format is version {}, and this Freshet reads versions {} to {}",
+                trailer.version, segment_format_version_least, segment_format_version);
 
   TRY_SET(const byte_buffer footer, read_extent(trailer.footer));
   byte_reader in(footer.view());
@@ -104,6 +104,16 @@ result<column_ptr> segment_reader::read(uint32_t block, std::string_view name) c
     return null_column(blocks_[block].rows);
   TRY_SET(page stored, read_page(*record));
   TRY_SET(column cells, blamed(decode_page(std::move(stored), blocks_[block].rows)));
+  return std::make_shared<const column>(std::move(cells));
+}
+
+result<column_ptr> segment_reader::read_few(uint32_t block, std::string_view name,
+                                            std::span<const uint32_t> wanted) const {
+  TRY_SET(const page_record* const record, find_page(name, block));
+  if (record == nullptr || !is_in_pieces(record->coding))
+    return nullptr;
+  TRY_SET(page stored, read_page(*record));
+  TRY_SET(column cells, blamed(decode_page_rows(std::move(stored), blocks_[block].rows, wanted)));
   return std::make_shared<const column>(std::move(cells));
 }
 

@@ -31,9 +31,15 @@ public:
 
   std::span<const block_info> blocks() const override { return blocks_; }
   result<column_ptr> read(uint32_t block, std::string_view name) const override;
+  result<column_ptr> read_few(uint32_t block, std::string_view name,
+                              std::span<const uint32_t> wanted) const override;
   result<std::optional<column_stats>> stats(uint32_t block, std::string_view name) const override;
   result<std::optional<row_list>> blocks_holding(std::string_view name,
                                                  std::span<const std::string> texts) const override;
+
+  /// The scalars and arrays at a path of keys. Null unless they are stored apart from their documents.
+  result<column_ptr> read_leaves(uint32_t block, std::string_view name,
+                                 std::span<const std::string> keys) const;
 
   /// Every column that has cells in the block, by name, still encoded.
   result<std::vector<std::pair<std::string_view, page>>> read_pages(uint32_t block) const;

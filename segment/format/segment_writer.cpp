@@ -75,22 +75,24 @@ bool segment_writer::wants_dictionary(const page_record& record) const {
          record.dictionary_size <= index_entries_left_;
 }
 
-result<> segment_writer::add_page(std::string_view name, const page& stored, const text_list* dictionary) {
-  auto found = columns_.find(name);
-  if (found == columns_.end())
-    found = columns_.try_emplace(std::string(name)).first;
+segment_writer::column_state& segment_writer::state_of(std::string_view name) {
+  const auto found = columns_.find(name);
+  return found != columns_.end() ? found->second : columns_[std::string(name)];
+}
+
+result<> segment_writer::add_page(column_state& state, const page& stored, const text_list* dictionary) {
   page_record record = stored.record;
   record.block = static_cast<uint32_t>(blocks_.size());
   TRY_SET(record.bytes, append(stored.bytes.view()));
-  found->second.directory.put(record);
-  column_summary& summary = found->second.summary;
+  state.directory.put(record);
+  column_summary& summary = state.summary;
   summary.absorb({.kind = record.kind, .cells = record.cells, .min = record.min, .max = record.max});
   summary.multi_value |= record.kind == cell_kind::tagged;
   if (dictionary != nullptr) {
-    found->second.index.add(record.block, *dictionary);
+    state.index.add(record.block, *dictionary);
     index_entries_left_ -= dictionary->size();
   } else {
-    found->second.index.add_unindexed(record.block);
+    state.index.add_unindexed(record.block);
   }
   return {};
 }
@@ -106,8 +108,9 @@ void segment_writer::end_block(block_info block) {
 result<> segment_writer::add(const batch& rows) {
   for (const auto& [name, cells] : rows.columns)
     if (cells->cells > 0) {
-      const page stored = encode_page(*cells);
-      TRY(add_page(name, stored, wants_dictionary(stored.record) ? &cells->texts : nullptr));
+      column_state& state = state_of(name);
+      const page stored = state.encoder.encode(*cells);
+      TRY(add_page(state, stored, wants_dictionary(stored.record) ? &cells->texts : nullptr));
     }
   end_block({.rows = rows.rows, .times = times_of(rows)});
   return {};
@@ -119,9 +122,9 @@ result<> segment_writer::copy(const segment_reader& source, uint32_t block) {
   for (const auto& [name, stored] : pages) {
     if (wants_dictionary(stored.record)) {
       TRY_SET(const column cells, decode_page(stored, info.rows));
-      TRY(add_page(name, stored, &cells.texts));
+      TRY(add_page(state_of(name), stored, &cells.texts));
     } else {
-      TRY(add_page(name, stored, nullptr));
+      TRY(add_page(state_of(name), stored, nullptr));
     }
   }
   end_block(info);

@@ -63,11 +63,13 @@ private:
     byte_buffer directory;
     value_index_builder index;
     column_summary summary;
+    column_encoder encoder;
   };
 
+  column_state& state_of(std::string_view name);
   bool wants_dictionary(const page_record& record) const;
   /// `dictionary` is null for a page that is not to be indexed.
-  result<> add_page(std::string_view name, const page& stored, const text_list* dictionary);
+  result<> add_page(column_state& state, const page& stored, const text_list* dictionary);
   void end_block(block_info block);
   result<extent> append(std::string_view bytes);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include <boost/sort/spreadsort/integer_sort.hpp>
 #include <roaring/roaring.hh>
 
 #include "base/checksum.hpp"
@@ -30,7 +31,7 @@ uint32_t value_hash(std::string_view text) {
 }
 
 std::string serialised(row_list keys) {
-  std::ranges::sort(keys);
+  boost::sort::spreadsort::integer_sort(keys.begin(), keys.end());
   roaring::Roaring bitmap(keys.size(), keys.data());
   bitmap.runOptimize();
   std::string bytes(bitmap.getSizeInBytes(), '\0');

@@ -51,9 +51,10 @@ TEST_F(damage_test, a_later_format_is_refused_with_both_versions) {
   std::string bytes = rig.disk->contents(path);
   bytes[bytes.size() - 8] = segment_format_version + 1;
   rig.disk->set_contents(path, bytes);
-  EXPECT_THAT(rig.difference(table, 20),
-              ::testing::HasSubstr(fmt::format("its format is version {}, and this Freshet reads version {}",
-                                               segment_format_version + 1, segment_format_version)));
+  EXPECT_THAT(
+      rig.difference(table, 20),
+      ::testing::HasSubstr(fmt::format("its format is version {}, and this Freshet reads versions 1 to {}",
+                                       segment_format_version + 1, segment_format_version)));
 }
 
 TEST_F(damage_test, another_segment_in_its_place_is_not_taken_for_it) {
