@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/byte_lanes.hpp"
 #include "base/numbers.hpp"
 
 namespace freshet {
@@ -59,15 +60,19 @@ bool needs_json_escapes(std::string_view text) {
 }
 
 void append_json_string(byte_buffer& out, std::string_view text) {
+  // It is the copy that is searched, since that has padding.
   out.push_back('"');
-  if (needs_json_escapes(text)) {
-    for (const auto* next = text.begin(); (next = std::ranges::find_if(text, is_escaped)) != text.end();) {
-      out.append({text.begin(), next});
-      append_escape(out, *next);
-      text = {next + 1, text.end()};
-    }
+  while (!text.empty()) {
+    const std::string_view piece = text.substr(0, sizeof(byte_lanes));
+    char* const copy = out.room(piece.size());
+    std::ranges::copy(piece, copy);
+    const size_t plain =
+        std::min<size_t>(piece.size(), std::countr_zero(json_special_bits(load<byte_lanes>(copy))));
+    out.end_at(copy + plain);
+    if (plain < piece.size())
+      append_escape(out, piece[plain]);
+    text.remove_prefix(std::min(plain + 1, piece.size()));
   }
-  out.append(text);
   out.push_back('"');
 }
 

@@ -50,7 +50,20 @@ std::string_view without_plus(std::string_view text) {
 }  // namespace
 
 char* write_double(char* out, double value) {
-  return write_real(out, value);
+  // Most stored doubles were typed with a few decimals. No two decimals of under 16 digits are the same
+  // double, so one that reads back is the shortest, and whole numbers are far quicker to write.
+  constexpr int64_t scale = 1'000'000;
+  const double size = std::abs(value);
+  const int64_t scaled = size >= 1e-3 && size < 1e7 ? static_cast<int64_t>(std::nearbyint(size * scale)) : -1;
+  if (static_cast<double>(scaled) / scale != size)
+    return write_real(out, value);
+  *out = '-';
+  char* const point = std::to_chars(out + (value < 0 ? 1 : 0), out + number_bytes_max, scaled / scale).ptr;
+  char* end = std::to_chars(point, out + number_bytes_max, scale + (scaled % scale)).ptr;
+  *point = '.';
+  while (end[-1] == '0' && end > point + 2)
+    --end;
+  return end;
 }
 
 char* write_float(char* out, float value) {

@@ -2,7 +2,10 @@
 
 #include <cstring>
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
+
+#include "base/numbers.hpp"
 
 namespace freshet {
 
@@ -117,10 +120,17 @@ void cell_writer::close(size_t opened) {
 }
 
 void append_json(byte_buffer& out, cell_view cell) {
-  std::string_view separator;
+  bool first = true;
+  const auto separate = [&] {
+    if (!std::exchange(first, false))
+      out.push_back(',');
+  };
   switch (cell.tag()) {
     case cell_tag::int64:
-      out.append(fmt::format_int(cell.as_long()).c_str());
+      out.end_at(fmt::format_to(out.room(number_bytes_max), FMT_COMPILE("{}"), cell.as_long()));
+      break;
+    case cell_tag::float64:
+      append_json_double(out, cell.as_double());
       break;
     case cell_tag::string:
       append_json_string(out, cell.as_text());
@@ -128,7 +138,7 @@ void append_json(byte_buffer& out, cell_view cell) {
     case cell_tag::array:
       out.push_back('[');
       cell.each_element([&](cell_view value) {
-        out.append(std::exchange(separator, ","));
+        separate();
         append_json(out, value);
       });
       out.push_back(']');
@@ -136,7 +146,7 @@ void append_json(byte_buffer& out, cell_view cell) {
     case cell_tag::object:
       out.push_back('{');
       cell.each_member([&](std::string_view key, cell_view value) {
-        out.append(std::exchange(separator, ","));
+        separate();
         append_json_string(out, key);
         out.push_back(':');
         append_json(out, value);

@@ -147,13 +147,15 @@ void gather_ids(std::span<const column_part> parts, const cell_picks& picks, col
 }
 
 void gather_plain_texts(std::span<const column_part> parts, const cell_picks& picks, column& out) {
-  size_t bytes = 0;
-  for (const auto pick : picks.cells)
-    bytes += parts[pick.part].cells->texts[pick.cell].size();
+  const auto text_of = [&](cell_pick pick) { return parts[pick.part].cells->texts[pick.cell]; };
+  out.texts.starts.resize(picks.cells.size() + 1);
+  uint32_t bytes = 0;
+  std::ranges::transform(picks.cells, out.texts.starts.begin() + 1, [&](cell_pick pick) {
+    return bytes += static_cast<uint32_t>(text_of(pick).size());
+  });
   out.texts.bytes.room(bytes);
-  out.texts.starts.reserve(picks.cells.size() + 1);
   for (const auto pick : picks.cells)
-    out.texts.push_back(parts[pick.part].cells->texts[pick.cell]);
+    out.texts.bytes.append_padded(text_of(pick));
 }
 
 /// For parts that differ in kind or in having a dictionary.
@@ -165,7 +167,7 @@ column_ptr gather_mixed(std::span<const column_part> parts, const cell_picks& pi
   return builder.finish(rows);
 }
 
-column_ptr gather_column(std::span<const column_part> parts, cell_picks picks, uint32_t rows) {
+column_ptr gather_column(std::span<const column_part> parts, const cell_picks& picks, uint32_t rows) {
   const column& first = *parts.front().cells;
   const bool alike = std::ranges::all_of(parts, [&](const column_part& part) {
     return part.cells->kind == first.kind && part.cells->has_dictionary() == first.has_dictionary();
@@ -185,7 +187,7 @@ column_ptr gather_column(std::span<const column_part> parts, cell_picks picks, u
     gather_ids(parts, picks, out);
   else
     gather_plain_texts(parts, picks, out);
-  out.positions = std::move(picks.positions);
+  out.positions = picks.positions;
   return std::make_shared<const column>(std::move(out));
 }
 
@@ -204,10 +206,18 @@ batch gather(std::span<const batch_ptr> sources, std::span<const row_ref> rows) 
 
   batch out{.rows = static_cast<uint32_t>(rows.size())};
   cell_picker picker(out.rows);
-  for (const auto& [name, parts] : parts_by_name)
-    if (auto picks = picker.pick(parts); !picks.cells.empty())
-      out.columns.push_back(
-          {.name = std::string(name), .cells = gather_column(parts, std::move(picks), out.rows)});
+  // The columns that have a cell in every row of every source share their picks.
+  cell_picks of_full;
+  cell_picks of_other;
+  for (const auto& [name, parts] : parts_by_name) {
+    const bool full =
+        parts.size() == uses.size() && std::ranges::all_of(parts, &column::full, &column_part::cells);
+    cell_picks& picks = full ? of_full : of_other;
+    if (!full || picks.cells.empty())
+      picks = picker.pick(parts);
+    if (!picks.cells.empty())
+      out.columns.push_back({.name = std::string(name), .cells = gather_column(parts, picks, out.rows)});
+  }
   return out;
 }
 

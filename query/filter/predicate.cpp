@@ -4,6 +4,7 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "base/byte_lanes.hpp"
 #include "query/filter/row_lists.hpp"
 
 namespace freshet {
@@ -42,6 +43,22 @@ private:
   std::function<bool(cell_view)> test_;
 };
 
+/// As `keep_rows_if`, for a list that has every row and a test that vectorises.
+template <class Test>
+void keep_of_all_if(row_list& rows, Test test) {
+  const auto count = static_cast<uint32_t>(rows.size());
+  byte_buffer verdicts;
+  char* const passes = verdicts.extend(count);
+  for (size_t row = 0; row < count; ++row)
+    passes[row] = test(row) ? 1 : 0;
+  std::fill_n(passes + count, sizeof(byte_lanes), 0);
+  uint32_t* next = rows.data();
+  for (uint32_t first = 0; first < count; first += sizeof(byte_lanes))
+    for (uint32_t bits = lane_bits(load<byte_lanes>(passes + first) != 0); bits != 0; bits &= bits - 1)
+      *next++ = first + static_cast<uint32_t>(std::countr_zero(bits));
+  rows.resize(static_cast<size_t>(next - rows.data()));
+}
+
 /// Both kinds of number are tested by their sort keys, which is Java's order for doubles.
 template <class Keys>
 class number_predicate final : public predicate {
@@ -56,11 +73,19 @@ public:
   void keep(const column& values, row_list& picks, bool verdict) const override {
     const int64_t* longs = values.longs.data();
     const double* doubles = values.doubles.data();
+    const auto keep_by = [&](auto key_of) {
+      if constexpr (Keys::cost == filter_cost::compare)
+        if (picks.size() == values.cells) {
+          keep_of_all_if(picks,
+                         [=, keys = keys_](size_t pick) { return keys.contains(key_of(pick)) == verdict; });
+          return;
+        }
+      keep_rows_if(picks, [&](uint32_t pick) { return keys_.contains(key_of(pick)) == verdict; });
+    };
     if (type() == value_type::int64)
-      keep_rows_if(picks, [&](uint32_t pick) { return keys_.contains(long_key(longs[pick])) == verdict; });
+      keep_by([=](size_t pick) { return long_key(longs[pick]); });
     else
-      keep_rows_if(picks,
-                   [&](uint32_t pick) { return keys_.contains(double_key(doubles[pick])) == verdict; });
+      keep_by([=](size_t pick) { return double_key(doubles[pick]); });
   }
 
   std::optional<truth> shared_verdict(const column_stats& stats) const override {

@@ -54,7 +54,7 @@ uint32_t hash_of_key(std::string_view key, const key_secret& secret) {
   return static_cast<uint32_t>(folded_product(front ^ secret[4], back + key.size()));
 }
 
-bool same_keys(std::string_view left, std::string_view right) {
+[[gnu::always_inline]] inline bool same_keys(std::string_view left, std::string_view right) {
   if (left.size() != right.size() || left.size() > short_key_bytes)
     return left == right;
   short_key one;
@@ -113,8 +113,10 @@ void key_index::intern_some(const text_list& keys, uint32_t first, std::span<uin
     __builtin_prefetch(&slots[hashes[index] & mask]);
   }
   for (size_t index = 0; index < numbers.size(); ++index) {
-    const slot likely = slots[hashes[index] & mask];
-    numbers[index] = std::min(likely.number, known);
+    // A key is nearly always in its own slot or the next. Which, cannot be predicted.
+    const size_t own = hashes[index] & mask;
+    const slot likely = slots[(own + (slots[own].hash != hashes[index] ? 1 : 0)) & mask];
+    numbers[index] = likely.hash == hashes[index] ? std::min(likely.number, known) : known;
     __builtin_prefetch(&keys_.starts[numbers[index]]);
   }
   for (size_t index = 0; known > 0 && index < numbers.size(); ++index) {
@@ -124,6 +126,8 @@ void key_index::intern_some(const text_list& keys, uint32_t first, std::span<uin
   }
   for (size_t index = 0; index < numbers.size(); ++index) {
     const std::string_view key = keys[first + index];
+    if (numbers[index] < known && same_keys(keys_[numbers[index]], key)) [[likely]]
+      continue;
     const uint32_t hash = hashes[index];
     size_t place = hash & mask;
     while (slots[place].number != vacant &&

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/byte_lanes.hpp"
 #include "base/numbers.hpp"
 #include "query/render/answer_cells.hpp"
 #include "segment/cell.hpp"
@@ -48,7 +49,11 @@ char* write_digits(char* out, uint64_t value) {
   if (value < eight_digits_end)
     return write_leading_digits(out, value);
   const uint64_t high = value / eight_digits_end;
-  out = high < eight_digits_end ? write_leading_digits(out, high) : write_digits(out, high);
+  if (high < eight_digits_end)
+    out = write_leading_digits(out, high);
+  else
+    out = write_spread(write_leading_digits(out, high / eight_digits_end),
+                       spread_digits(high % eight_digits_end), 0);
   return write_spread(out, spread_digits(value % eight_digits_end), 0);
 }
 
@@ -59,36 +64,41 @@ void append_json_long(byte_buffer& text, int64_t value) {
   text.end_at(write_digits(out + (value < 0 ? 1 : 0), value < 0 ? -bits : bits));
 }
 
-/// Copies and checks in one pass of whole words. It reads into the string's neighbour or the padding,
-/// where a byte that needs escaping costs only the slow way.
-void append_padded_string(byte_buffer& text, std::string_view string) {
-  using byte_word [[gnu::vector_size(16)]] = unsigned char;
+/// Copies and checks in one pass of whole words, which reads into the string's neighbour or the padding.
+[[gnu::always_inline]] inline void append_padded_string(byte_buffer& text, std::string_view string) {
   char* const out = text.room(string.size() + 2);
-  byte_word escaped{};
-  for (size_t done = 0; done < string.size(); done += sizeof(byte_word)) {
-    const auto word = load<byte_word>(string.data() + done);
+  for (size_t done = 0; done < string.size(); done += sizeof(byte_lanes)) {
+    const auto word = load<byte_lanes>(string.data() + done);
     std::memcpy(out + 1 + done, &word, sizeof word);
-    escaped |= std::bit_cast<byte_word>((word < ' ') | (word == '"') | (word == '\\'));
-  }
-  if (const auto halves = std::bit_cast<std::array<uint64_t, 2>>(escaped); (halves[0] | halves[1]) != 0) {
-    append_json_string(text, string);
-    return;
+    const size_t plain = std::countr_zero(json_special_bits(word));
+    if (plain < std::min(sizeof word, string.size() - done)) [[unlikely]] {
+      append_json_string(text, string);
+      return;
+    }
   }
   out[0] = out[string.size() + 1] = '"';
   text.end_at(out + string.size() + 2);
+}
+
+/// Whether the share is a whole block, in order, with no other between its rows. Exports are made of those.
+bool is_whole_block(const picked_rows::share& share) {
+  uint32_t apart = share.rows.size() == share.block->rows() ? 0 : 1;
+  for (uint32_t index = 0; index < share.rows.size(); ++index)
+    apart |= (share.rows[index] ^ index) | (share.places[index] - share.places[0] - index);
+  return apart == 0 && !share.rows.empty();
 }
 
 /// Writes what one block gives to one column.
 class share_encoder {
 public:
   share_encoder(byte_buffer& text, std::span<cell_extent> extents, const picked_rows::share& share,
-                const column& source)
+                bool whole, const column& source)
       : text_(text),
         extents_(extents),
         places_(share.places),
         source_(source),
-        sparse_cells_(source.full() ? row_list() : source.cells_by_row(share.rows)),
-        cells_(source.full() ? share.rows : sparse_cells_) {}
+        rows_(share.rows),
+        whole_(whole) {}
 
   void encode() {
     switch (source_.kind) {
@@ -120,12 +130,24 @@ private:
   }
 
   template <class Find>
-  void each_cell(const Find& extent_of) {
-    const auto cells = cells_;  // Locals, which the compiler need not load again after each write.
-    const auto places = places_;
-    const auto extents = extents_;
+  [[gnu::noinline, gnu::flatten]] void each_cell(Find extent_of) {
+    if (whole_) {
+      cell_extent* const out = &extents_[places_[0]];
+      const uint32_t count =
+          source_.cells;  // Locals, which the compiler need not load again after each write.
+      if (source_.full()) {
+        for (uint32_t cell = 0; cell < count; ++cell)
+          out[cell] = extent_of(cell);
+        return;
+      }
+      std::fill_n(out, source_.rows, null_extent);
+      for (uint32_t cell = 0; const uint32_t row : source_.positions)
+        out[row] = extent_of(cell++);
+      return;
+    }
+    const row_list cells = source_.cells_by_row(rows_);
     for (size_t index = 0; index < cells.size(); ++index)
-      extents[places[index]] = cells[index] == column::no_cell ? null_extent : extent_of(cells[index]);
+      extents_[places_[index]] = cells[index] == column::no_cell ? null_extent : extent_of(cells[index]);
   }
 
   template <class Append>
@@ -135,27 +157,33 @@ private:
 
   template <class Append>
   void each_text(const Append& append) {
+    const text_list& texts = source_.texts;
     // Clearing a table for a large dictionary would cost more than a few rows do.
     constexpr size_t entries_per_row_max = 32;
-    if (!source_.has_dictionary() || source_.texts.size() > cells_.size() * entries_per_row_max) {
+    if (!source_.has_dictionary() || texts.size() > rows_.size() * entries_per_row_max) {
       each_value([&](uint32_t cell) { append(source_.text(cell)); });
       return;
     }
-    std::vector<cell_extent> known(source_.texts.size());
-    each_cell([&, ids = source_.ids.data(), entries = known.data()](uint32_t cell) {
-      const uint16_t id = ids[cell];
-      if (entries[id].size == 0) [[unlikely]]
-        entries[id] = appended([&] { append(source_.texts[id]); });
-      return entries[id];
-    });
+    std::vector<cell_extent> entries(texts.size());
+    const uint16_t* const ids = source_.ids.data();
+    cell_extent* const known = entries.data();
+    const auto write = [&](uint32_t id) { return known[id] = appended([&] { append(texts[id]); }); };
+    if (!whole_) {
+      each_cell(
+          [&](uint32_t cell) { return known[ids[cell]].size > 0 ? known[ids[cell]] : write(ids[cell]); });
+      return;
+    }
+    for (uint32_t id = 0; id < texts.size(); ++id)
+      write(id);
+    each_cell([=](uint32_t cell) { return known[ids[cell]]; });
   }
 
   byte_buffer& text_;
   std::span<cell_extent> extents_;
   std::span<const uint32_t> places_;
   const column& source_;
-  row_list sparse_cells_;
-  std::span<const uint32_t> cells_;
+  std::span<const uint32_t> rows_;
+  bool whole_;
 };
 
 /// For each column, the place where its name first stands.
@@ -173,21 +201,22 @@ std::vector<size_t> first_mentions(std::span<const std::string> columns) {
 result<json_cells> json_cells::of(const picked_rows& picked, std::span<const std::string> columns) {
   constexpr size_t usual_cell_bytes = 12;
   json_cells made;
-  made.extents_.resize(columns.size() * picked.count);
   made.row_bytes_.assign(picked.count, 0);
+  made.extents_.resize(columns.size() * made.stride());
   made.text_.room(made.extents_.size() * usual_cell_bytes);
   made.text_.append(null_json);
   const auto extents_of = [&](size_t index) {
-    return std::span(made.extents_).subspan(index * picked.count, picked.count);
+    return std::span(made.extents_).subspan(index * made.stride(), picked.count);
   };
   const auto firsts = first_mentions(columns);
   for (const auto& share : picked.shares) {
     const answer_reader reader(share);
+    const bool whole = is_whole_block(share);
     for (size_t index = 0; index < columns.size(); ++index) {
       if (firsts[index] != index)
         continue;
       TRY_SET(const auto source, reader.read(columns[index]));
-      share_encoder(made.text_, extents_of(index), share, *source).encode();
+      share_encoder(made.text_, extents_of(index), share, whole, *source).encode();
       if (made.text_.size() > UINT32_MAX)
         return fail(errc::over_limit,
                     "{} rows up to the column \"{}\" pass the limit of 4 GiB of JSON: ask for fewer columns",
@@ -198,8 +227,9 @@ result<json_cells> json_cells::of(const picked_rows& picked, std::span<const std
     const auto extents = extents_of(index);
     if (firsts[index] != index)
       std::ranges::copy(extents_of(firsts[index]), extents.begin());
-    for (size_t row = 0; row < extents.size(); ++row)
-      made.row_bytes_[row] += extents[row].size;
+    // Taken as one word, whose upper half is the size, the sum vectorises well.
+    for (uint64_t* sum = made.row_bytes_.data(); const cell_extent one : extents)
+      *sum++ += std::bit_cast<uint64_t>(one) >> 32U;
   }
   if (const uint64_t longest = std::ranges::max(made.row_bytes_); longest > answer_row_bytes_max)
     return fail(errc::over_limit,

@@ -43,8 +43,15 @@ public:
 
   /// For `copy_padded`.
   const char* text() const { return text_.data(); }
-  /// Column after column, with one for each row.
+  /// Column after column, `stride` apart, with one for each row.
   std::span<const extent> extents() const { return extents_; }
+  /// It is never a power of two of some size, at which a row's cells would all compete for one place in the
+  /// cache.
+  size_t stride() const { return rows() % 64 == 0 ? rows() + 8 : rows(); }
+  std::string_view cell(size_t column, uint32_t row) const {
+    const auto [start, size] = extents_[(column * stride()) + row];
+    return {text() + start, size};
+  }
 
 private:
   byte_buffer text_;

@@ -45,7 +45,7 @@ char* batch_writer::write_row(char* out, uint32_t row) const {
   const batch_format& format = *position_.format;
   const char* const text = cells_.text();
   const auto extents = cells_.extents();
-  const size_t stride = cells_.rows();
+  const size_t stride = cells_.stride();
   if (extents.empty())
     *out++ = *format.leads.bytes.data();
   if (format.compacted) {

@@ -78,10 +78,7 @@ event_format::shown_columns event_format::shown_in(const select_spec& spec, cons
 
 void event_format::append_event(byte_buffer& out, const layout& shape, time_ms time, const json_cells& cells,
                                 uint32_t row) const {
-  const auto append_cell = [&](size_t place) {
-    const auto [start, size] = cells.extents()[(place * cells.rows()) + row];
-    out.append({cells.text() + start, size});
-  };
+  const auto append_cell = [&](size_t place) { out.append(cells.cell(place, row)); };
   const shown_columns& shown = shown_[kinds_.at(&shape)];
   out.append(R"({"timestamp":)");
   if (shown.timestamp)

@@ -185,10 +185,10 @@ private:
     char* out = part_.room(cells.row_bytes(row) + leads_.bytes.size() + 3);
     *out++ = in_arrays() ? '[' : '{';
     for (size_t place = first; place < leads_.size(); ++place) {
-      const auto [start, size] = cells.extents()[(place * cells.rows()) + row];
+      const std::string_view cell = cells.cell(place, row);
       const std::string_view lead = leads_[place].substr(place == first && first > 0 ? 1 : 0);
       out = copy_padded(out, lead.data(), lead.size());
-      out = copy_padded(out, cells.text() + start, size);
+      out = copy_padded(out, cell.data(), cell.size());
     }
     *out++ = in_arrays() ? ']' : '}';
     if (layout_ == summary_layout::series || layout_ == summary_layout::events)

@@ -53,6 +53,18 @@ TEST(numbers, every_double_is_read_back_as_it_was_written) {
   EXPECT_EQ(float_text(0.1F), "0.1");
 }
 
+TEST(numbers, a_short_decimal_is_written_with_its_own_digits) {
+  std::mt19937_64 random(5);
+  for (int round = 0; round < 10'000; ++round) {
+    const uint64_t whole = (random() % 10'000'000) >> (random() % 24);
+    const std::string text = fmt::format("{}{}.{:03}{}", round % 2 == 0 ? "-" : "", whole,
+                                         1 + (random() % 999), 1 + (10 * (random() % 1000)));
+    ASSERT_EQ(double_text(parse_double(text).value()), text);
+  }
+  for (const char* text : {"0.0", "-0.0", "0.001", "9.99E-4", "100.0", "9999999.999999", "1.0E7", "-1.5"})
+    EXPECT_EQ(double_text(parse_double(text).value()), text);
+}
+
 TEST(numbers, casts_and_order_follow_java) {
   EXPECT_EQ(long_or_none(checked_long(-2.9)), "-2");
   EXPECT_EQ(long_or_none(checked_long(0x1p63)), "none");

@@ -94,7 +94,7 @@ private:
     const auto extents = cells.extents();
     const char* const text = cells.text();
     const char* const leads = layout_.leads.bytes.data();
-    const size_t stride = cells.rows();
+    const size_t stride = cells.stride();
     for (; row < end; ++row) {
       if (row > 0 || !first)
         out = std::ranges::copy(layout_.between_rows, out).out;

@@ -21,6 +21,7 @@ public:
   uint64_t row_bytes(uint32_t row) const { return row_bytes_[row]; }
   const char* text() const { return text_.data(); }
   std::span<const json_cells::extent> extents() const { return extents_; }
+  size_t stride() const { return rows(); }
 
 private:
   void add(const column& source, std::span<json_cells::extent> extents, bool alone);
