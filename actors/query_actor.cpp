@@ -17,6 +17,8 @@ struct query_state {
   std::unique_ptr<query_cursor> cursor;
   /// Whether the sink has a part that it has not yet passed on.
   bool writing = false;
+  /// The part after that, which is made meanwhile so that the socket and the workers need not take turns.
+  std::optional<result<answer_part>> ahead;
 
   void tick() {
     services& shared = *options.shared;
@@ -78,12 +80,21 @@ struct query_state {
   }
 
   void take(result<answer_part> part) {
-    if (part && !part->last) {
+    if (writing) {
+      ahead = std::move(part);
+    } else if (part && !part->last) {
       writing = true;
       options.sink->write(std::move(part->bytes));
+      ask();
     } else {
       end(std::move(part).transform([](answer_part last) { return std::move(last.bytes); }));
     }
+  }
+
+  void written() {
+    writing = false;
+    if (auto part = std::exchange(ahead, std::nullopt))
+      take(*std::move(part));
   }
 
   void end(result<byte_buffer> last) {
@@ -109,10 +120,7 @@ query_actor::behavior_type query_behavior(query_actor::stateful_pointer<query_st
   return {
       [=](tick_atom) { state->tick(); },
       [=](const ending& how) { state->resolved(how); },
-      [=](more_atom) {
-        if (std::exchange(state->writing, false))
-          state->ask();
-      },
+      [=](more_atom) { state->written(); },
       [=](const part_ptr& part) { state->take(std::move(*part)); },
       [=](stop_atom, const ending& how) { state->end(std::unexpected(*how.failure)); },
   };
