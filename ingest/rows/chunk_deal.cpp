@@ -15,6 +15,7 @@ namespace freshet {
 namespace {
 
 /// Works a column at a time: it sorts the cells by the block that they go to, and then builds each block's.
+/// So values are read in their order. Fetching each block's from hundreds of sources would miss the cache.
 class chunk_dealer {
 public:
   void add(chunk_rows source) {
@@ -40,6 +41,8 @@ public:
   }
 
 private:
+  static constexpr size_t texts_ahead = 16;
+
   struct seat {
     uint32_t block;
     uint32_t row;
@@ -56,12 +59,6 @@ private:
     column_ptr cells;
   };
 
-  struct moved_cell {
-    uint32_t part;
-    uint32_t cell;
-    uint32_t row;  ///< In its new block.
-  };
-
   seat take_seat(interval chunk, size_t row_bytes) {
     open_block& open = open_by_start_[chunk.start];
     if (open.rows == 0 || open.rows == block_rows_max || open.bytes >= block_bytes_max) {
@@ -73,46 +70,82 @@ private:
     return {.block = open.number, .row = open.rows++};
   }
 
+  /// Calls `visit(seat, cells, cell)`.
   template <class Visit>
   void each_cell(const std::vector<part>& parts, Visit visit) const {
-    for (uint32_t place = 0; place < parts.size(); ++place) {
-      const column& cells = *parts[place].cells;
-      const raw_vector<seat>& seats = seats_[parts[place].source];
-      for (uint32_t cell = 0; cell < cells.cells; ++cell) {
-        const seat to = seats[cells.row_of(cell)];
-        visit(to.block, moved_cell{.part = place, .cell = cell, .row = to.row});
-      }
-    }
+    for (const auto& [source, cells] : parts)
+      for (uint32_t cell = 0; cell < cells->cells; ++cell)
+        visit(seats_[source][cells->row_of(cell)], *cells, cell);
   }
 
-  /// Fills `moves_` and `ends_`. All columns that have a cell in every row share one order.
+  /// Fills `places_`, `rows_` and `ends_`. All columns that have a cell in every row share one order.
   void sort_cells(const std::vector<part>& parts) {
     const bool full = parts.size() == seats_.size() &&
                       std::ranges::all_of(parts, [](const part& one) { return one.cells->full(); });
     if (std::exchange(sorted_full_, full) && full)
       return;
     ends_.assign(blocks_.size(), 0);
-    each_cell(parts, [&](uint32_t block, moved_cell) { ++ends_[block]; });
-    moves_.resize(std::reduce(ends_.begin(), ends_.end()));
+    each_cell(parts, [&](seat to, const column&, uint32_t) { ++ends_[to.block]; });
+    rows_.resize(std::reduce(ends_.begin(), ends_.end()));
+    places_.resize(rows_.size());
     std::exclusive_scan(ends_.begin(), ends_.end(), ends_.begin(), uint32_t{0});
-    each_cell(parts, [&](uint32_t block, moved_cell move) { moves_[ends_[block]++] = move; });
+    uint32_t* place = places_.data();
+    each_cell(parts, [&](seat to, const column&, uint32_t) {
+      *place = ends_[to.block]++;
+      rows_[*place++] = to.row;
+    });
   }
 
-  void build(const std::string& name, const std::vector<part>& parts) {
+  /// Sorts what `read(cells, cell)` gives, and passes it to `add(builder, block, row, value)`.
+  template <class Read, class Add>
+  void build_by(const std::string& name, const std::vector<part>& parts, Read read, Add add) {
+    using value = std::invoke_result_t<Read, const column&, uint32_t>;
+    raw_vector<value> values(places_.size());
+    const uint32_t* place = places_.data();
+    each_cell(parts, [&](seat, const column& cells, uint32_t cell) { values[*place++] = read(cells, cell); });
     column_builder builder;
     uint32_t next = 0;
     for (auto [block, end] : std::views::zip(blocks_, ends_)) {
-      // A time is floored to no earlier than its chunk's start, which a scattered block could not see to.
-      for (const bool is_time = name == time_column; next < end; ++next) {
-        const auto [from, cell, row] = moves_[next];
-        if (is_time)
-          builder.add_long(row, std::max(parts[from].cells->longs[cell], block.chunk.start));
-        else
-          builder.add_from(row, *parts[from].cells, cell);
+      for (; next < end; ++next) {
+        if constexpr (std::same_as<value, std::string_view>)
+          __builtin_prefetch(values[std::min<size_t>(next + texts_ahead, values.size() - 1)].data());
+        add(builder, block, rows_[next], values[next]);
       }
       if (!builder.empty())
         block.cells.columns.push_back({name, builder.finish(block.cells.rows)});
     }
+  }
+
+  void build(const std::string& name, const std::vector<part>& parts) {
+    const auto all_are = [&](cell_kind kind) {
+      return std::ranges::all_of(parts, [&](const part& one) { return one.cells->kind == kind; });
+    };
+    if (all_are(cell_kind::longs))
+      // A time is floored to no earlier than its chunk's start, which a scattered block could not see to.
+      build_by(
+          name, parts, [](const column& cells, uint32_t cell) { return cells.longs[cell]; },
+          [is_time = name == time_column](column_builder& into, const chunk_rows& block, uint32_t row,
+                                          int64_t value) {
+            into.add_long(row, is_time ? std::max(value, block.chunk.start) : value);
+          });
+    else if (all_are(cell_kind::doubles))
+      build_by(
+          name, parts, [](const column& cells, uint32_t cell) { return cells.doubles[cell]; },
+          [](column_builder& into, const chunk_rows&, uint32_t row, double value) {
+            into.add_double(row, value);
+          });
+    else if (all_are(cell_kind::strings))
+      build_by(
+          name, parts, [](const column& cells, uint32_t cell) { return cells.text(cell); },
+          [](column_builder& into, const chunk_rows&, uint32_t row, std::string_view text) {
+            into.add_text(row, text);
+          });
+    else
+      build_by(
+          name, parts, [](const column& cells, uint32_t cell) { return std::pair(&cells, cell); },
+          [](column_builder& into, const chunk_rows&, uint32_t row, auto from) {
+            into.add_from(row, *from.first, from.second);
+          });
   }
 
   void tell_of(const column_info& about) {
@@ -128,8 +161,9 @@ private:
   std::map<std::string, std::vector<part>> columns_;
   layout found_;
 
-  raw_vector<moved_cell> moves_;
-  row_list ends_;  ///< Of each block's moves.
+  row_list places_;  ///< Where each cell of the column is sorted to.
+  row_list rows_;    ///< By place: the row in its new block.
+  row_list ends_;    ///< Of each block's places.
   bool sorted_full_ = false;
 };
 

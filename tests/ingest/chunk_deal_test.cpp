@@ -42,9 +42,9 @@ payload_list records_over_chunks(std::mt19937& random, size_t count, size_t chun
   payload_list payloads;
   while (payloads.size() < count) {
     const size_t time = random() % ((random() % 2 == 0 ? 1 : chunks) * 1000);
-    payloads.emplace_back(fmt::format(R"({{"{}":{},"s":"v{}","rare{}":{}}})", random() % 50 == 0 ? "u" : "t",
-                                      time, random() % 9, random() % 30,
-                                      values.at(random() % values.size())));
+    payloads.emplace_back(fmt::format(R"({{"{}":{},"s":"v{}","d":{}.5,"rare{}":{}}})",
+                                      random() % 50 == 0 ? "u" : "t", time, random() % 9, random() % 7,
+                                      random() % 30, values.at(random() % values.size())));
   }
   return payloads;
 }
@@ -54,7 +54,8 @@ TEST(chunk_deal, scattered_batches_give_each_chunk_what_their_records_would_one_
   SCOPED_TRACE(fmt::format("seed {}", seed));
   std::mt19937 random(seed);
   const auto decoder = decoder_with(R"("dimensionsSpec":{"useSchemaDiscovery":true},
-      "granularitySpec":{"segmentGranularity":"second","queryGranularity":"minute","rollup":false})");
+      "granularitySpec":{"segmentGranularity":"second","rollup":false,
+      "queryGranularity":{"type":"duration","duration":300}})");
   dealt_chunks expected;
   std::vector<chunk_rows> blocks;
   for (const auto& [count, chunks] : {std::pair{4500, 100}, {100, 2}, {4000, 70}, {300, 200}}) {
