@@ -21,7 +21,7 @@ class ClickHouse(Process):
     child: Any
 
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder / "clickhouse.log")
+        self.log_file = folder / "clickhouse.log"
         with self.log_file.open("wb") as log:
             pipe = subprocess.PIPE
             self.child = subprocess.Popen([*CHILD, folder / "data"], stdin=pipe, stdout=pipe, stderr=log)

@@ -6,6 +6,8 @@
 #include <lz4.h>
 
 #include "segment/format/bit_packing.hpp"
+#include "segment/format/decimal_reals.hpp"
+#include "segment/format/document_page.hpp"
 #include "segment/format/text_pieces.hpp"
 
 namespace freshet {
@@ -14,7 +16,13 @@ namespace {
 /// A smaller page is not worth a try.
 constexpr size_t compressed_bytes_min = 128;
 
-void put_values(byte_buffer& out, const column& cells) {
+bool holds_reals(cell_kind kind) {
+  return kind == cell_kind::floats || kind == cell_kind::doubles;
+}
+
+page_coding put_values(byte_buffer& out, const column& cells) {
+  if (holds_reals(cells.kind) && pack_decimals(out, cells.doubles, cells.kind))
+    return page_coding::decimals;
   switch (cells.kind) {
     case cell_kind::longs:
       pack_integers<int64_t>(out, cells.longs);
@@ -32,6 +40,7 @@ void put_values(byte_buffer& out, const column& cells) {
       if (cells.has_dictionary())
         pack_integers<uint16_t>(out, cells.ids);
   }
+  return page_coding::plain;
 }
 
 template <class Stored>
@@ -83,13 +92,14 @@ result<byte_buffer> decompressed(page stored) {
   return plain;
 }
 
-/// Appends what follows the texts.
-void put_after_texts(byte_buffer& out, const column& cells) {
+/// Appends what follows the texts, and tells how it coded the values.
+page_coding put_after_texts(byte_buffer& out, const column& cells) {
   const auto text_bytes = static_cast<uint32_t>(out.size());
   if (!cells.full())
     pack_integers<uint32_t>(out, cells.positions);
-  put_values(out, cells);
+  const page_coding coding = put_values(out, cells);
   out.put(text_bytes);
+  return coding;
 }
 
 page page_of(const column& cells, byte_buffer plain, page_coding coding) {
@@ -132,6 +142,7 @@ bool pieces_pay(const page& coded, const column& cells) {
 result<column> decode_all_but_texts(page stored, uint32_t rows) {
   const page_record record = stored.record;
   const bool coding_fits = record.coding == page_coding::plain ||
+                           (record.coding == page_coding::decimals && holds_reals(record.kind)) ||
                            (is_in_pieces(record.coding) && record.kind >= cell_kind::strings);
   if (record.cells == 0 || record.cells > rows || record.kind > cell_kind::tagged || !coding_fits ||
       record.plain_size < sizeof(uint32_t))
@@ -149,6 +160,8 @@ result<column> decode_all_but_texts(page stored, uint32_t rows) {
   }
   if (out.kind == cell_kind::longs)
     out.longs = take_integers<int64_t>(in, out.cells);
+  else if (record.coding == page_coding::decimals)
+    out.doubles = unpack_decimals(in, out.cells, out.kind);
   else if (out.kind == cell_kind::floats)
     out.doubles = take_reals<float>(in, out.cells);
   else if (out.kind == cell_kind::doubles)
@@ -171,8 +184,8 @@ page encode_page(const column& cells) {
   // Texts come first, so that a reader can keep the buffer that it decompressed into.
   byte_buffer plain = room_for_page(cells);
   plain.append(cells.texts.bytes.view());
-  put_after_texts(plain, cells);
-  page out = page_of(cells, std::move(plain), page_coding::plain);
+  const page_coding coding = put_after_texts(plain, cells);
+  page out = page_of(cells, std::move(plain), coding);
   if (out.bytes.size() < compressed_bytes_min)
     return out;
   byte_buffer packed;
@@ -193,6 +206,8 @@ page column_encoder::encode(const column& cells) {
   // Longer texts share phrases across the whole page, and are quicker to search in one piece.
   constexpr size_t short_text_bytes = 40;
   constexpr int pages_between_trials = 16;
+  if (const auto parts = split_by_path(cells))
+    return encode_document_page(*parts, paths_);
   const size_t text_bytes = cells.texts.bytes.size();
   if (text_bytes < text_bytes_least)
     return encode_page(cells);
@@ -210,6 +225,8 @@ page column_encoder::encode(const column& cells) {
 
 result<column> decode_page(page stored, uint32_t rows) {
   const page_coding coding = stored.record.coding;
+  if (coding == page_coding::paths)
+    return decode_document_page(stored, rows);
   TRY_SET(column out, decode_all_but_texts(std::move(stored), rows));
   if (is_in_pieces(coding)) {
     TRY_SET(out.texts.bytes, whole_text(out.texts.bytes.view(), out.texts.starts.back(), coding));

@@ -4,6 +4,7 @@
 
 #include "base/checksum.hpp"
 #include "segment/format/byte_reader.hpp"
+#include "segment/format/document_page.hpp"
 #include "segment/format/value_index.hpp"
 
 namespace freshet {
@@ -115,6 +116,15 @@ result<column_ptr> segment_reader::read_few(uint32_t block, std::string_view nam
   TRY_SET(page stored, read_page(*record));
   TRY_SET(column cells, blamed(decode_page_rows(std::move(stored), blocks_[block].rows, wanted)));
   return std::make_shared<const column>(std::move(cells));
+}
+
+result<column_ptr> segment_reader::read_leaves(uint32_t block, std::string_view name,
+                                               std::span<const std::string> keys) const {
+  TRY_SET(const page_record* const record, find_page(name, block));
+  if (record == nullptr || record->coding != page_coding::paths)
+    return nullptr;
+  TRY_SET(const page stored, read_page(*record));
+  return blamed(decode_document_leaves(stored, blocks_[block].rows, keys));
 }
 
 result<std::optional<column_stats>> segment_reader::stats(uint32_t block, std::string_view name) const {
