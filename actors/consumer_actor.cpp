@@ -20,7 +20,7 @@ void decode_and_send(const consumer_options& options, decoded_ptr job) {
   }
   size_t bytes = job->input.bytes.capacity();
   for (const auto& block : job->rows.blocks)
-    bytes += block.cells.memory_bytes();
+    bytes += block.cells.memory_bytes() + (block.row_chunks.size() * sizeof(interval));
   for (const auto& [source, reason] : job->rows.rejects)
     bytes += sizeof(rejected_record) + source.value.size() + (source.key ? source.key->size() : 0) +
              source.headers.size() + reason.size();

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::chrono::milliseconds survey_interval_min{10};
 constexpr std::chrono::milliseconds survey_interval_max{1000};
-constexpr std::chrono::milliseconds idle_survey_interval_max{10'000};
+constexpr std::chrono::milliseconds idle_survey_interval_max{30'000};
 constexpr std::chrono::milliseconds listing_interval_max{5000};
 /// A record's place in a batch has 32 bits.
 constexpr size_t kafka_batch_bytes_max = 1U << 30U;
