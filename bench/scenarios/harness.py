@@ -95,11 +95,11 @@ class ServerOf(Server):
     """A server of any build of the program."""
 
     def __init__(self, program: Path, folder: Path) -> None:
-        super().__init__(folder)
+        super().__init__(folder)  # type: ignore[no-untyped-call]
         self.program = program
 
     def command(self, *flags: str) -> list[Any]:
-        return [self.program, *super().command(*flags)[1:]]
+        return [self.program, *super().command(*flags)[1:]]  # type: ignore[no-untyped-call]
 
 
 class Bench:
