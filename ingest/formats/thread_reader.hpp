@@ -20,6 +20,7 @@ public:
   /// The arguments are for the reader's constructor, should this thread need one.
   template <class... Args>
   raw_rows read(const record_batch& records, uint32_t first, const Args&... args) const {
+    auto& [reader, owner] = of_this_thread();
     if (std::exchange(owner, id_) != id_ || !reader)
       reader = std::make_unique<Reader>(args...);
     raw_rows raw = reader->read(records, first);
@@ -29,9 +30,18 @@ public:
   }
 
 private:
+  struct kept_reader {
+    std::unique_ptr<Reader> reader;
+    uint64_t owner = 0;
+  };
+
+  /// As a static member, it would trip GCC 14 in some batches of sources.
+  static kept_reader& of_this_thread() {
+    thread_local kept_reader kept;
+    return kept;
+  }
+
   static inline std::atomic<uint64_t> made = 0;
-  static inline thread_local std::unique_ptr<Reader> reader;
-  static inline thread_local uint64_t owner = 0;
 
   uint64_t id_ = ++made;
 };
