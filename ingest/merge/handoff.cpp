@@ -59,8 +59,8 @@ void handoff::take_changes() {
 }
 
 void handoff::reconsider(const std::string& datasource) {
-  for (const auto& entry : storage_.pin(datasource, {&eternity, 1}).entries)
-    unsettled_[{.datasource = datasource, .chunk = entry.rows->info().chunk}].writer_stopped = true;
+  for (const interval chunk : storage_.mergeable_chunks(datasource))
+    unsettled_[{.datasource = datasource, .chunk = chunk}].writer_stopped = true;
 }
 
 handoff::due_merge handoff::plan(const chunk_name& where, chunk_state& state) const {
@@ -190,10 +190,11 @@ std::optional<result<>> handoff::outcome_for(const std::string& datasource, cons
        next != unsettled_.end() && next->first.datasource == datasource; ++next)
     if (!plan(next->first, next->second).inputs.empty())
       return std::nullopt;
-  for (const auto& entry : storage_.pin(datasource, {&eternity, 1}).entries)
-    if (const auto found = damaged_.find(entry.rows->info().version);
-        found != damaged_.end() && entry.rows->info().writer == supervisor)
-      return std::unexpected(found->second);
+  for (const interval chunk : storage_.mergeable_chunks(datasource))
+    for (const auto& entry : storage_.entries({.datasource = datasource, .chunk = chunk}))
+      if (const auto found = damaged_.find(entry.info().version);
+          found != damaged_.end() && entry.info().writer == supervisor)
+        return std::unexpected(found->second);
   return result<>();
 }
 

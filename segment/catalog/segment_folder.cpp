@@ -7,7 +7,6 @@ namespace freshet {
 namespace {
 
 constexpr std::string_view segment_suffix = ".seg";
-constexpr size_t cached_readers_max = 512;
 
 /// Checksums cannot tell that a sound file was restored under the wrong name.
 bool matches_catalog(std::span<const block_info> blocks, const segment_info& about) {
@@ -34,37 +33,6 @@ result<std::shared_ptr<const readable_file>> segment_file::open() {
     opened_ = file;
   }
   return file;
-}
-
-reader_cache::reader_ptr reader_cache::find(time_ms version) {
-  const std::scoped_lock lock(mutex_);
-  const auto found = by_version_.find(version);
-  if (found == by_version_.end())
-    return nullptr;
-  by_use_.splice(by_use_.begin(), by_use_, found->second);
-  return found->second->reader;
-}
-
-void reader_cache::keep(time_ms version, reader_ptr reader, size_t bytes) {
-  const std::scoped_lock lock(mutex_);
-  drop(version);
-  while (!by_use_.empty() && (bytes_ + bytes > bytes_max_ || by_use_.size() >= cached_readers_max))
-    drop(by_use_.back().version);
-  by_use_.push_front({.version = version, .reader = std::move(reader), .bytes = bytes});
-  by_version_[version] = by_use_.begin();
-  bytes_ += bytes;
-}
-
-void reader_cache::forget(time_ms version) {
-  const std::scoped_lock lock(mutex_);
-  drop(version);
-}
-
-void reader_cache::drop(time_ms version) {
-  if (const auto found = by_version_.extract(version)) {
-    bytes_ -= found.mapped()->bytes;
-    by_use_.erase(found.mapped());
-  }
 }
 
 result<std::shared_ptr<const segment_reader>> stored_piece::reader() const {

@@ -150,7 +150,7 @@ result<std::vector<entry_record>> segment_tables::first_entries(const std::strin
   if (versions.empty())
     return {};
   return entries(
-      "SELECT * FROM entry_records WHERE datasource = ? AND id IN "
+      "SELECT * FROM entry_records WHERE +datasource = ? AND id IN "
       "(SELECT min(e.id) FROM json_each(?) JOIN entries e ON segment = value GROUP BY segment)",
       {datasource, fmt::format("[{}]", fmt::join(versions, ","))});
 }

@@ -2,96 +2,16 @@
 
 #include <algorithm>
 
-#include "base/log.hpp"
-#include "segment/catalog/commit_mark.hpp"
 #include "segment/catalog/lease_table.hpp"
-#include "segment/catalog/restore_mark.hpp"
-#include "segment/catalog/schema.hpp"
 #include "segment/catalog/store_loader.hpp"
 
 namespace freshet {
 namespace {
 
-constexpr uint64_t reserve_bytes = uint64_t{8} << 20;
-
 /// How many versions one write to the catalog sets aside.
 constexpr time_ms versions_a_write = 10'000;
 
-std::string reserve_path(const store_options& options) {
-  return options.folder + "/reserve";
-}
-
-std::string segments_path(const store_options& options) {
-  return options.folder + "/segments";
-}
-
-void free_reserve(const store_options& options) {
-  if (const auto removed = options.files->remove(reserve_path(options)); !removed)
-    log::warning("{}", removed.error().message);
-}
-
-/// An attempt that fails may have taken all the room that there was, so it is undone.
-bool take_reserve(const store_options& options, uint64_t bytes) {
-  const bool taken = options.files->occupy(reserve_path(options), bytes).has_value();
-  if (!taken)
-    free_reserve(options);
-  return taken;
-}
-
 }  // namespace
-
-store::store(store_options options, std::shared_ptr<void> lock, database catalog)
-    : options_(std::move(options)),
-      folder_lock_(std::move(lock)),
-      segments_(options_.files, segments_path(options_), options_.cache_bytes),
-      catalog_(std::move(catalog)),
-      loader_(std::make_unique<loader>(*this)) {}
-
-store::~store() = default;
-
-result<std::unique_ptr<store>> store::open(store_options options) {
-  file_system& files = *options.files;
-  TRY(files.make_folder(segments_path(options)));
-  auto lock = files.lock(options.folder + "/lock");
-  if (!lock && lock.error().code == errc::conflict)
-    return fail(errc::conflict,
-                "another Freshet is using the data folder {}: stop it, or give another --data-dir",
-                options.folder);
-  TRY_SET(auto held, std::move(lock));
-  TRY(refuse_unfinished_restore(files, options.folder));
-
-  // The catalog is made here so that it is private, and the reserve goes so that a full disk can start.
-  const std::string catalog_path = options.folder + "/catalog.db";
-  TRY(files.remove(reserve_path(options)));
-  TRY(files.occupy(catalog_path, 0));
-  TRY_SET(database catalog, database::open(catalog_path, files.sqlite_vfs()));
-  std::unique_ptr<store> opened(new store(std::move(options), std::move(held), std::move(catalog)));
-  TRY(opened->load());
-  return opened;
-}
-
-result<> store::load() {
-  TRY_SET(const int64_t catalog_version, catalog_.integer("PRAGMA user_version"));
-  if (catalog_version == 0) {
-    TRY_SET(const auto present, segments_.list());
-    if (!present.empty())
-      return fail(
-          errc::damaged,
-          "the data folder {} has segment files but its catalog.db is missing or empty: restore it with its "
-          "catalog.db-wal, or move the folder away to start anew",
-          options_.folder);
-  }
-  TRY_SET(const bool marked, commit_mark(*options_.files, options_.folder).check(catalog_));
-  TRY(migrate_catalog(catalog_));
-  TRY(options_.files->sync_folder(options_.folder));
-
-  TRY(load_rejects());
-  TRY_SET(version_ceiling_, segment_tables(catalog_).version_ceiling());
-  last_version_ = version_ceiling_;
-  TRY(loader_->start(marked));
-  disk_full_ = !take_reserve(options_, reserve_bytes);
-  return {};
-}
 
 const timeline& store::line_of(const std::string& datasource) const {
   static const timeline none;
@@ -232,26 +152,6 @@ result<retained_size> store::retained(const std::string& datasource) {
 
 result<> store::change_streams(const std::function<result<>(stream_tables&)>& change) {
   return read_streams([&](stream_tables& tables) { return transact([&] { return change(tables); }); });
-}
-
-void store::note_failure(const error& failure) {
-  const std::scoped_lock lock(reserve_mutex_);
-  if (failure.code != errc::disk_full || disk_full_.exchange(true))
-    return;
-  log::warning("the disk is full, so ingestion and merges wait for room: {}", failure.message);
-  free_reserve(options_);
-}
-
-bool store::find_room() {
-  const std::scoped_lock lock(reserve_mutex_);
-  if (!disk_full_)
-    return true;
-  // There must be as much room again, or the next write would fail at once.
-  if (!take_reserve(options_, 2 * reserve_bytes))
-    return false;
-  free_reserve(options_);
-  disk_full_ = !take_reserve(options_, reserve_bytes);
-  return !disk_full_;
 }
 
 }  // namespace freshet

@@ -224,6 +224,9 @@ private:
   class loader;
   class stored_history;
 
+  static constexpr const char* segments_name = "/segments";
+  static constexpr const char* reserve_name = "/reserve";
+
   struct past_timeline {
     std::string datasource;
     timeline line;
@@ -232,6 +235,9 @@ private:
   store(store_options options, std::shared_ptr<void> lock, database catalog);
 
   result<> load();
+  /// Takes up the room of this many reserves, or none.
+  bool take_reserve(uint64_t times = 1) const;
+  void free_reserve() const;
   /// The caller holds `catalog_mutex_`.
   result<> transact(const std::function<result<>()>& steps);
   static snapshot_change appending(const std::string& datasource, const char* operation,

@@ -11,8 +11,8 @@
 namespace freshet {
 namespace {
 
-/// About a millisecond's work. A catalog with no more is loaded before the store opens.
-constexpr int64_t segments_a_slice = 256;
+/// Under a millisecond's work. A catalog with no more is loaded before the store opens.
+constexpr int64_t segments_a_slice = 128;
 
 void exit_unless_loaded(const result<>& outcome) {
   if (outcome)
