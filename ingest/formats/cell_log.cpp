@@ -52,8 +52,13 @@ void cell_log::finish(uint32_t fields, uint32_t rows, bool marks_nulls, const co
   for (const uint32_t field : present) {
     for (; next < places[field]; ++next)
       build(sorted_[next], marks_nulls);
-    if (!values_.empty())
-      take(field, values_.finish(rows), false);
+    if (!values_.empty()) {
+      column_ptr cells = values_.finish(rows);
+      // The builder would now try no dictionary for a while, though the next cells are of other fields.
+      if (cells->holds_texts() && !cells->has_dictionary())
+        values_ = {};
+      take(field, std::move(cells), false);
+    }
     if (!nulls_.empty())
       take(field, nulls_.finish(rows), true);
   }

@@ -6,12 +6,12 @@ namespace freshet {
 
 void rollup_table::add(const batch& rows, live_index& index) {
   const uint32_t known = keys_.size();
-  const text_list keys = maker_.keys(rows);
+  const text_list keys = maker_.short_keys(rows, values_);
   row_list targets(rows.rows);
   row_list fresh;
   is_changed_.resize(known);
   for (uint32_t row = 0; row < rows.rows; ++row) {
-    const uint32_t target = targets[row] = rows_by_key_.intern_padded(keys[row], keys_);
+    const uint32_t target = targets[row] = keys_.number_of(keys[row]);
     if (target == known + fresh.size()) {
       fresh.push_back(row);
     } else if (target < known && !is_changed_[target] && !totals_.empty()) {
@@ -37,8 +37,7 @@ void rollup_table::flush(live_index& index) {
 }
 
 size_t rollup_table::memory_bytes() const {
-  constexpr size_t table_bytes_a_key = 56;
-  return keys_.bytes.capacity() + (keys_.size() * table_bytes_a_key) + totals_.memory_bytes();
+  return values_.memory_bytes() + keys_.memory_bytes() + totals_.memory_bytes();
 }
 
 }  // namespace freshet

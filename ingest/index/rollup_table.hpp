@@ -3,7 +3,6 @@
 #include "ingest/index/metric_totals.hpp"
 #include "ingest/index/row_keys.hpp"
 #include "segment/live_index.hpp"
-#include "segment/text_index.hpp"
 
 namespace freshet {
 
@@ -22,8 +21,8 @@ public:
 
 private:
   key_maker maker_;
-  text_list keys_;
-  text_index rows_by_key_;
+  numbered_texts values_;
+  numbered_texts keys_;  ///< A key's number is its row.
   metric_totals totals_;
   row_list changed_;
   std::vector<bool> is_changed_;

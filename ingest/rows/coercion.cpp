@@ -264,11 +264,22 @@ column_ptr numbers_as(const column& source, cell_kind kind) {
   return made;
 }
 
+bool holds_only_objects(const column& source) {
+  for (uint32_t index = 0; index < source.texts.size(); ++index)
+    if (cell_view(source.texts[index]).tag() != cell_tag::object)
+      return false;
+  return true;
+}
+
 }  // namespace
 
 coerced_column coerce(const column_ptr& source, const coercion& rule) {
   if (rule.type == value_type::unknown ? source->kind != cell_kind::tagged
                                        : kind_matches(source->kind, rule.type))
+    return {source};
+  const bool keeps_objects =
+      (rule.type == value_type::unknown || rule.type == value_type::json) && !rule.sorts_keys;
+  if (keeps_objects && source->kind == cell_kind::tagged && holds_only_objects(*source))
     return {source};
   if (!source->holds_texts() && rule.type == value_type::float64)
     return {numbers_as<double>(*source, cell_kind::doubles)};

@@ -5,8 +5,10 @@
 
 #include "query/cast.hpp"
 #include "query/expr/binder.hpp"
+#include "query/expr/path_inputs.hpp"
 #include "query/expr/several_values.hpp"
 #include "query/expr/tree_expression.hpp"
+#include "query/nested/path_column.hpp"
 #include "segment/column_builder.hpp"
 
 namespace freshet::expr::core {
@@ -94,6 +96,24 @@ private:
   std::vector<input_column> inputs_;
 };
 
+/// One path of a column, and nothing more. A block whose values there need no cast is given as it is read.
+class bound_path_value final : public bound_expression {
+public:
+  bound_path_value(input_column input, bound_expression_ptr general)
+      : input_(std::move(input)), general_(std::move(general)) {}
+
+  value_type type() const override { return general_->type(); }
+
+  result<column_ptr> evaluate(const expression_input& block, row_span wanted) const override {
+    TRY_SET(column_ptr cells, read_at_path(block, input_.name, input_.path, wanted));
+    return cells->cells == 0 || kind_matches(cells->kind, type()) ? cells : general_->evaluate(block, wanted);
+  }
+
+private:
+  input_column input_;
+  bound_expression_ptr general_;
+};
+
 class parsed_text final : public expression {
 public:
   explicit parsed_text(syntax_tree tree) : tree_(std::move(tree)) {}
@@ -109,8 +129,13 @@ public:
       if (input_column& input = inputs.back(); input.type == value_type::aggregate)
         input = {.name = name, .type = value_type::string, .holds_sketches = true};
     }
-    TRY_SET(auto bound, bind_term(tree_.root, inputs));
-    return std::make_shared<const bound_text>(std::move(bound), std::move(inputs));
+    const std::optional<term> changed = with_path_inputs(tree_.root, inputs);
+    const term& root = changed ? *changed : tree_.root;
+    TRY_SET(auto bound, bind_term(root, inputs));
+    auto general = std::make_shared<const bound_text>(std::move(bound), inputs);
+    if (const input_column* const passed = passed_path_input(root, inputs))
+      return std::make_shared<const bound_path_value>(*passed, std::move(general));
+    return general;
   }
 
 private:

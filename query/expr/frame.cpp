@@ -5,6 +5,7 @@
 
 #include "query/base64_cells.hpp"
 #include "query/cast.hpp"
+#include "query/nested/path_column.hpp"
 #include "query/one_value.hpp"
 
 namespace freshet::expr::core {
@@ -29,7 +30,9 @@ result<values> frame::read_column(const input_column& input, row_span rows) cons
   row_list distinct;
   if (std::ranges::adjacent_find(rows) != rows.end())
     std::ranges::unique_copy(rows, std::back_inserter(distinct));
-  TRY_SET(auto cells, block_->read(input.name, distinct.empty() ? rows : distinct));
+  const row_span wanted = distinct.empty() ? rows : distinct;
+  TRY_SET(auto cells, input.path.empty() ? block_->read(input.name, wanted)
+                                         : read_at_path(*block_, input.name, input.path, wanted));
   TRY(space_.charge(cells->rows / step_work));
   typed_column& kept = typed_[&input];
   if (kept.stored != cells) {

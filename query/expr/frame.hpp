@@ -9,6 +9,7 @@
 
 #include "query/expr/expression.hpp"
 #include "query/expr/values.hpp"
+#include "query/nested/path.hpp"
 
 namespace freshet::expr::core {
 
@@ -30,6 +31,7 @@ struct input_column {
   std::string name;
   value_type type = value_type::unknown;
   bool holds_sketches = false;  ///< They are read as text, in base64.
+  nested_path path;             ///< If it has steps, the input is what lies there in the column's documents.
 };
 
 /// The rows that terms are evaluated for: a block's, or rows made from those of another frame, such as one

@@ -1,12 +1,10 @@
 #include "query/nested/nested_field.hpp"
 
 #include <memory>
-#include <optional>
 #include <utility>
-#include <vector>
 
 #include "query/nested/document.hpp"
-#include "query/nested/path.hpp"
+#include "query/nested/path_column.hpp"
 #include "segment/column_builder.hpp"
 
 namespace freshet {
@@ -29,36 +27,23 @@ public:
 
   result<column_ptr> evaluate(const expression_input& block,
                               std::span<const uint32_t> wanted) const override {
-    TRY_SET(auto documents, block.read(spec_.column, wanted));
-    if (documents->kind != cell_kind::tagged)
-      return spec_.path.empty() ? documents : null_column(block.rows());
+    TRY_SET(auto found, read_at_path(block, spec_.column, spec_.path, wanted));
+    if (spec_.whole || found->kind != cell_kind::tagged)
+      return found;
     column_builder builder;
     byte_buffer leaf;
-    std::vector<std::optional<std::optional<cell_view>>> walked(
-        documents->has_dictionary() ? documents->texts.size() : 0);
-    const row_list cells = documents->cells_by_row(wanted);
+    const row_list cells = found->cells_by_row(wanted);
     for (size_t place = 0; place < wanted.size(); ++place) {
       if (cells[place] == column::no_cell)
         continue;
-      const uint32_t index = documents->text_index(cells[place]);
-      const auto walk = [&] { return find_at(cell_view(documents->texts[index]), spec_.path); };
-      if (!walked.empty() && !walked[index])
-        walked[index].emplace(walk());
-      if (const auto found = walked.empty() ? walk() : *walked[index])
-        builder.add_cell(wanted[place], shown(*found, leaf));
+      leaf.clear();
+      write_leaf(cell_writer(leaf), cell_view(found->text(cells[place])));
+      builder.add_cell(wanted[place], cell_view(leaf.data()));
     }
     return builder.finish(block.rows());
   }
 
 private:
-  cell_view shown(cell_view found, byte_buffer& leaf) const {
-    if (spec_.whole || (found.tag() >= cell_tag::int64 && found.tag() <= cell_tag::string))
-      return found;
-    leaf.clear();
-    write_leaf(cell_writer(leaf), found);
-    return cell_view(leaf.data());
-  }
-
   field_spec spec_;
   value_type type_;
 };

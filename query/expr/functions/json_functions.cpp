@@ -34,7 +34,7 @@ result<bound_function> bind_at_path(const argument& path, value_type type, found
   if (path.constant && path.constant->tag() != cell_tag::null) {
     TRY_SET(fixed, path_argument(*path.constant));
   }
-  return bound_function{
+  bound_function bound{
       .type = type,
       .row = [fixed, type, write](std::span<const cell_view> values, cell_writer out) -> result<> {
         nested_path varying;
@@ -46,6 +46,12 @@ result<bound_function> bind_at_path(const argument& path, value_type type, found
         out.add_null();
         return {};
       }};
+  // A path that has become an input of its own is `$` here, so numbers of the wanted type pass as they are.
+  if (fixed && fixed->empty() && type == value_type::int64)
+    bound.over_longs = [](std::span<int64_t> /*values*/) { return true; };
+  if (fixed && fixed->empty() && type == value_type::float64)
+    bound.over_doubles = [](std::span<double> /*values*/) {};
+  return bound;
 }
 
 result<> write_json_value(cell_writer out, cell_view found, value_type type) {
