@@ -40,6 +40,18 @@ TEST(sparse_rows, decode_alike_through_builders_and_through_the_log) {
   }
 }
 
+TEST(sparse_rows, keep_a_dictionary_after_a_field_that_never_repeats) {
+  payload_list payloads;
+  for (int row = 0; row < 600; ++row)
+    payloads.emplace_back(fmt::format(R"({{"t":0,"message":"m{0}","level":"info","f{0}":1}})", row));
+  const auto decoder = decoder_with(R"("dimensionsSpec":{"useSchemaDiscovery":true})");
+  for (const std::string_view way : {"builders", "log"}) {
+    const batch cells = decoder->decode(batch_of_payloads(payloads), 0).blocks.at(0).cells;
+    EXPECT_FALSE(cells.find("message")->has_dictionary()) << way;
+    EXPECT_TRUE(cells.find("level")->has_dictionary()) << way;
+  }
+}
+
 }  // namespace
 
 }  // namespace freshet::testing
