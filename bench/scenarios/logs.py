@@ -16,7 +16,7 @@ TYPES = {
 COLUMNS = ", ".join(f"{name} {kind}" for name, kind in TYPES.items())
 OBJECTS = ["k8s", "trace", "http", "attributes"]
 
-# With a column for each of the 850 paths, as by default, a merge needs over 20,000 open files.
+# With a column for each of some 850 paths, as by default, a merge needs over 20,000 open files.
 JSON = Design(
     name="ClickHouse JSON",
     table=f"(doc JSON(max_dynamic_paths = 32, {COLUMNS})) "
@@ -55,7 +55,7 @@ MAP = Design(
 
 SHAPE = Shape(
     name="logs",
-    rows=600_000,
+    rows=480_000,
     records=log_records,
     data_schema={
         "timestampSpec": {"column": "time", "format": "iso"},

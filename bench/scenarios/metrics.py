@@ -34,7 +34,7 @@ AGGREGATING = Design(
 
 SHAPE = Shape(
     name="metrics",
-    rows=7_200_000,
+    rows=4_800_000,
     records=metric_records,
     data_schema={
         "timestampSpec": {"column": "time", "format": "millis"},
