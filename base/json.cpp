@@ -1,6 +1,7 @@
 #include "base/json.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/byte_lanes.hpp"
@@ -25,14 +26,35 @@ void append_real(byte_buffer& out, Real value, char* (*write)(char*, Real)) {
   out.end_at(end);
 }
 
-void append_escape(byte_buffer& out, char byte) {
+/// What stands for a byte in a string: one character or two, or else a size of zero.
+struct byte_spelling {
+  std::array<char, 2> text;
+  uint16_t size;
+};
+
+constexpr auto byte_spellings = [] {
   constexpr std::string_view bytes = "\"\\\n\r\t\b\f";
   constexpr std::string_view letters = "\"\\nrtbf";
-  out.push_back('\\');
-  if (const size_t found = bytes.find(byte); found != std::string_view::npos)
-    out.push_back(letters[found]);
-  else
-    out.append(fmt::format("u{:04X}", byte));
+  std::array<byte_spelling, 256> spellings{};
+  for (size_t byte = ' '; byte < spellings.size(); ++byte)
+    spellings[byte] = {.text = {static_cast<char>(byte)}, .size = 1};
+  for (size_t place = 0; place < bytes.size(); ++place)
+    spellings[static_cast<uint8_t>(bytes[place])] = {.text = {'\\', letters[place]}, .size = 2};
+  return spellings;
+}();
+
+constexpr size_t spelling_bytes_max = 6;
+
+/// It has no branch on a quote, of which a document that is shown as text is full.
+char* write_spelled(char* out, std::string_view text) {
+  for (const char byte : text) {
+    const byte_spelling& spelling = byte_spellings[static_cast<uint8_t>(byte)];
+    std::memcpy(out, spelling.text.data(), spelling.text.size());
+    out += spelling.size;
+    if (spelling.size == 0) [[unlikely]]
+      out = fmt::format_to(out, "\\u{:04X}", byte);
+  }
+  return out;
 }
 
 }  // namespace
@@ -60,19 +82,15 @@ bool needs_json_escapes(std::string_view text) {
 }
 
 void append_json_string(byte_buffer& out, std::string_view text) {
-  // It is the copy that is searched, since that has padding.
   out.push_back('"');
-  while (!text.empty()) {
-    const std::string_view piece = text.substr(0, sizeof(byte_lanes));
-    char* const copy = out.room(piece.size());
-    std::ranges::copy(piece, copy);
-    const size_t plain =
-        std::min<size_t>(piece.size(), std::countr_zero(json_special_bits(load<byte_lanes>(copy))));
-    out.end_at(copy + plain);
-    if (plain < piece.size())
-      append_escape(out, piece[plain]);
-    text.remove_prefix(std::min(plain + 1, piece.size()));
+  for (; text.size() >= sizeof(byte_lanes); text.remove_prefix(sizeof(byte_lanes))) {
+    const auto word = load<byte_lanes>(text.begin());
+    if (json_special_bits(word) == 0)
+      out.put(word);
+    else
+      out.end_at(write_spelled(out.room(sizeof word * spelling_bytes_max), text.substr(0, sizeof word)));
   }
+  out.end_at(write_spelled(out.room(text.size() * spelling_bytes_max), text));
   out.push_back('"');
 }
 

@@ -16,9 +16,26 @@ constexpr size_t iso_fraction_digits_max = 9;
 
 std::string iso_local_text(time_ms local, std::string_view offset) {
   const civil_time at = to_civil(local);
-  return fmt::format("{}{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}{}", at.year < 0 ? "-" : "",
-                     std::abs(at.year), at.month, at.day, at.hour, at.minute, at.second, at.millisecond,
-                     offset);
+  // An export writes one for each row, and a format string with widths takes several times as long.
+  std::string text;
+  text.reserve(32);
+  if (at.year < 0)
+    text += '-';
+  if (std::abs(at.year) > 9999)
+    text += std::to_string(std::abs(at.year) / 10'000);
+  std::array rest = std::to_array("0000-00-00T00:00:00.000");
+  const auto fill = [&](size_t last, size_t digits, auto number) {
+    for (auto left = static_cast<uint32_t>(number); digits > 0; --digits, left /= 10)
+      rest[last--] = static_cast<char>('0' + (left % 10));
+  };
+  fill(3, 4, std::abs(at.year));
+  fill(6, 2, at.month);
+  fill(9, 2, at.day);
+  fill(12, 2, at.hour);
+  fill(15, 2, at.minute);
+  fill(18, 2, at.second);
+  fill(22, 3, at.millisecond);
+  return std::move(text.append(rest.data(), rest.size() - 1).append(offset));
 }
 
 /// Zero, which no field of a date may be, if there is no digit.

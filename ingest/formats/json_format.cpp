@@ -10,8 +10,8 @@
 #include "ingest/formats/json_cells.hpp"
 #include "ingest/formats/json_repair.hpp"
 #include "ingest/formats/json_tokens.hpp"
+#include "ingest/formats/reader_format.hpp"
 #include "ingest/formats/text_run.hpp"
-#include "ingest/formats/thread_reader.hpp"
 
 namespace freshet {
 namespace {
@@ -299,24 +299,10 @@ private:
   bool has_escapes_ = false;  ///< Of the record being read.
 };
 
-class json_format final : public input_format {
-public:
-  json_format(const json_spec& spec, wanted_fields wanted) : spec_(spec), wanted_(std::move(wanted)) {}
-
-  raw_rows read(const record_batch& records, uint32_t first) const override {
-    return readers_.read(records, first, spec_, wanted_);
-  }
-
-private:
-  json_spec spec_;
-  wanted_fields wanted_;
-  thread_reader<json_record_reader> readers_;
-};
-
 }  // namespace
 
 result<input_format_ptr> make_format(const json_spec& spec, wanted_fields wanted) {
-  return std::make_unique<json_format>(spec, std::move(wanted));
+  return make_reader_format<json_record_reader>(spec, std::move(wanted));
 }
 
 }  // namespace freshet

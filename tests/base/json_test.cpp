@@ -11,6 +11,15 @@ TEST(json_text, is_compact_with_javas_numbers) {
             R"({"a\n":[1,1.0,1.0E21,"Infinity",null,true],"b":"\u001F\"\\é"})");
 }
 
+TEST(json_text, any_ascii_at_any_place_in_a_string_is_read_back) {
+  for (int byte = 0; byte < 128; ++byte)
+    for (size_t place = 0; place < 70; ++place) {
+      std::string text(70, 'x');
+      text[place] = static_cast<char>(byte);
+      ASSERT_EQ(parse_json(json_text(json::string(text))).value().as_string(), text);
+    }
+}
+
 TEST(json_text, is_indented_alike_however_it_is_cut) {
   constexpr std::string_view compact = R"({"a":[],"b":["\\","\"],"]})";
   constexpr std::string_view indented = R"({
