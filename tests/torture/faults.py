@@ -111,5 +111,10 @@ class Faults:
         with self.traffic.feed.paused():
             self.broker.child.send_signal(self.chance.choice([signal.SIGKILL, signal.SIGTERM]))
             self.broker.child.wait(PATIENCE_SECONDS)
-            self.broker.start()
+            try:
+                self.broker.start()
+            except (AssertionError, RuntimeError):
+                # On a busy machine Kafka can miss its own deadlines, which says nothing of the server.
+                self.broker.kill()
+                self.broker.start()
         return True
