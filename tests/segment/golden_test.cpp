@@ -74,6 +74,24 @@ model_table golden_totals() {
   return table;
 }
 
+/// Since version 2: a column for each coding of a page, and one with outliers.
+model_table golden_codings() {
+  model_table table = table_of_types(
+      json_of(R"({"path":"STRING","name":"STRING","skewed":"LONG","price":"DOUBLE","document":"auto"})"));
+  for (int64_t number = 0; number < 600; ++number) {
+    const uint64_t scrambled = static_cast<uint64_t>((number + 1) * (number + 7)) * 0x9e3779b97f4a7c15;
+    table.add({{time_column, golden_start + number},
+               {"path", fmt::format("/articles/of/the/year/{}", number)},
+               {"name", fmt::format("{:016x}", scrambled)},
+               {"skewed", static_cast<int64_t>(scrambled >> (number % 40 == 0 ? 20U : 60U))},
+               {"price", static_cast<double>(scrambled >> 50U) / 100},
+               {"document", json::object{{"id", number},
+                                         {"in", json::object{{"k", "v"}, {"no", nullptr}}},
+                                         {"list", json::array{number}}}}});
+  }
+  return table;
+}
+
 lone_record golden_reject() {
   return {.topic = "events",
           .partition = 2,
@@ -131,15 +149,17 @@ TEST(golden, DISABLED_write) {
   writer.reset();
   must(rig.storage->discard_rejects(rig.name, 1));
   write_golden_changes(rig);
+  rig.name = "codings";
+  must(rig.ingest(golden_codings(), 600));
   rig.storage.reset();
   for (const char* name : {"/lock", "/reserve"})
     must(rig.files->remove(rig.folder + name));
 }
 
-class golden_v1 : public ::testing::Test {
+class golden_folder : public ::testing::TestWithParam<const char*> {
 protected:
   void SetUp() override {
-    std::filesystem::copy(FRESHET_SOURCE_DIR "/tests/golden/v1", scratch.path(),
+    std::filesystem::copy(std::string(FRESHET_SOURCE_DIR "/tests/golden/") + GetParam(), scratch.path(),
                           std::filesystem::copy_options::recursive);
     must(rig.open());
   }
@@ -148,28 +168,47 @@ protected:
   storage_rig rig{.files = real_file_system(), .folder = scratch.path()};
 };
 
-TEST_F(golden_v1, has_every_row_before_and_after_a_merge) {
+INSTANTIATE_TEST_SUITE_P(version, golden_folder, ::testing::Values("v1", "v2"));
+
+class golden_folder_with_codings : public golden_folder {};
+INSTANTIATE_TEST_SUITE_P(version, golden_folder_with_codings, ::testing::Values("v2"));
+
+TEST_P(golden_folder_with_codings, has_rows_in_every_coding) {
+  rig.name = "codings";
+  EXPECT_EQ(rig.difference(golden_codings(), 600), "");
+  const auto reader = must(dynamic_cast<const stored_piece&>(*rig.pin().entries.at(0).rows).reader());
+  std::string seen;
+  for (const auto& [name, stored] : must(reader->read_pages(0))) {
+    seen += fmt::format("{} {}, ", name, std::to_underlying(stored.record.coding));
+    if (name == "skewed") {
+      EXPECT_EQ(stored.bytes.view().front(), 65 + 4) << "4 bits, and outliers";
+    }
+  }
+  EXPECT_EQ(seen, "__time 0, document 4, id 0, name 2, path 1, price 3, skewed 0, ");
+}
+
+TEST_P(golden_folder, has_every_row_before_and_after_a_merge) {
   for (const auto& [name, table] :
        {std::pair("kinds", golden_kinds()), std::pair("totals", golden_totals())}) {
     rig.name = name;
     EXPECT_EQ(rig.stored_offset(), table.rows.size());
     EXPECT_EQ(rig.difference(table, table.rows.size()), "");
   }
-  EXPECT_EQ(must(rig.merge_all()), 3);
+  EXPECT_GE(must(rig.merge_all()), 3);
   EXPECT_EQ(row_difference(must(rows_of(rig.pin())), rolled_up(golden_totals().rows, golden_totals().shape)),
             "");
   rig.name = "kinds";
   EXPECT_EQ(rig.difference(golden_kinds(), 160), "");
 }
 
-TEST_F(golden_v1, has_a_lease_that_still_holds_its_rows) {
+TEST_P(golden_folder, has_a_lease_that_still_holds_its_rows) {
   must(rig.storage->expire(eternity.end));
   const model_table table = golden_kinds();
   const view leased = must(rig.storage->pin_leased("kinds", {&eternity, 1}, 3));
   EXPECT_EQ(row_difference(must(rows_of(leased)), std::span(table.rows).first(80)), "");
 }
 
-TEST_F(golden_v1, has_changed_segments_and_a_document) {
+TEST_P(golden_folder, has_changed_segments_and_a_document) {
   rig.name = "changes";
   must(rig.storage->expire(eternity.end));
   const auto shown = [&] { return fmt::to_string(fmt::join(row_texts(must(rows_of(rig.pin()))), "")); };
@@ -186,7 +225,7 @@ TEST_F(golden_v1, has_changed_segments_and_a_document) {
   EXPECT_EQ(must(found).value().json, "[1]");
 }
 
-TEST_F(golden_v1, has_a_spec_that_still_parses) {
+TEST_P(golden_folder, has_a_spec_that_still_parses) {
   const auto specs =
       must(rig.storage->read_streams([](stream_tables& tables) { return tables.current_specs(); }));
   ASSERT_EQ(specs.size(), 1);
@@ -194,7 +233,7 @@ TEST_F(golden_v1, has_a_spec_that_still_parses) {
   EXPECT_EQ(must(parse_supervisor_spec(json_of(specs[0].json))).schema.datasource, specs[0].supervisor);
 }
 
-TEST_F(golden_v1, has_a_reject_and_its_totals) {
+TEST_P(golden_folder, has_a_reject_and_its_totals) {
   const auto fields = [](const lone_record& one) {
     return std::tie(one.topic, one.partition, one.offset, one.time, one.value, one.key, one.headers);
   };
@@ -209,7 +248,7 @@ TEST_F(golden_v1, has_a_reject_and_its_totals) {
   EXPECT_GE(rig.storage->last_reject_id(), one.id);
 }
 
-TEST_F(golden_v1, has_statistics_and_a_value_index_that_still_prune) {
+TEST_P(golden_folder, has_statistics_and_a_value_index_that_still_prune) {
   rig.name = "totals";
   const auto source = must(rig.pin().entries.at(0).rows->open());
   const std::vector<std::string> texts{"second"};
@@ -219,7 +258,7 @@ TEST_F(golden_v1, has_statistics_and_a_value_index_that_still_prune) {
   EXPECT_EQ(must(source->stats(0, "least")).value().max, double_key(4));
 }
 
-TEST_F(golden_v1, has_every_stage_and_kind_of_page) {
+TEST_P(golden_folder, has_every_stage_and_kind_of_page) {
   rig.name = "kinds";
   std::set<std::string> seen;
   for (const auto& entry : rig.pin().entries) {
