@@ -15,7 +15,7 @@ from broker import Broker
 from processes import BUILD, Process
 from server import FRESHET, SUPERVISORS, Server
 
-PRODUCER = BUILD / "release/bench/freshet_produce"
+PRODUCER = BUILD / "release/freshet_produce"
 PATIENCE_SECONDS = 900
 
 
