@@ -12,7 +12,6 @@ from typing import Any
 
 from clicks import HOUR_MS, SCHEMA
 from harness import Bench, Figure, Usage, seconds_until
-
 from server import LISTENING, Server
 
 SEGMENTS = 100_000
