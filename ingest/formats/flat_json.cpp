@@ -109,12 +109,19 @@ const char* read_scalar(const char* at, const char* end, uint32_t row, auto&& ou
   return read_scalar(at, end, 0, no_builder());
 }
 
-/// A name other than the one that was expected.
-[[gnu::noinline]] const char* read_name(const char* at, const char* end, field_table& fields,
-                                        field_table::field*& field) {
+[[gnu::noinline]] const char* read_unexpected_name(const char* at, const char* end, field_table& fields,
+                                                   field_table::field*& field) {
   const char* const special = find_special(at, end);
   field = special < end && *special == '"' ? fields.find(*field, {at, special}) : nullptr;
   return field != nullptr ? special + 1 : nullptr;
+}
+
+/// Moves `field` on to the one that is named.
+const char* read_name(const char* at, const char* end, field_table& fields, field_table::field*& field) {
+  if (!field->successor->key.matches(at)) [[unlikely]]
+    return read_unexpected_name(at, end, fields, field);
+  field = field->successor;
+  return at + field->key.size();
 }
 
 /// It branches, where arithmetic would make each place wait for the bytes before it.
@@ -136,12 +143,9 @@ const char* read_scalar(const char* at, const char* end, uint32_t row, auto&& ou
   const char* const end = &text.back();
   field_table::field* field = &fields.start();
   for (const char* at = past_mark(text.begin(), '{'); at != nullptr && *at == '"'; at = past_mark(at, ',')) {
-    if (field->successor->key.matches(++at)) [[likely]] {
-      field = field->successor;
-      at += field->key.size();
-    } else if (at = read_name(at, end, fields, field); at == nullptr) {
+    at = read_name(at + 1, end, fields, field);
+    if (at == nullptr) [[unlikely]]
       return false;
-    }
     at = past_mark(at, ':');
     if (at == nullptr || at >= end) [[unlikely]]
       return false;

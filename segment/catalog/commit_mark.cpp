@@ -42,7 +42,7 @@ result<> commit_mark::transact(database& catalog, const std::function<result<>()
 result<bool> commit_mark::check(database& catalog) const {
   mark_bytes mark{};
   const bool is_read =
-      files_.open(path()).and_then([&](auto file) { return file->read(0, mark); }).has_value();
+      files_.open(path()).and_then([&](const auto& file) { return file->read(0, mark); }).has_value();
   const auto marked = load<int64_t>(mark.data());
   if (!is_read || mark != mark_of(marked))
     return false;

@@ -64,7 +64,7 @@ private:
       shape_.put(member_token(member, member_form::null));
     } else if (value.tag() != cell_tag::object) {
       shape_.put(member_token(member, member_form::leaf));
-      leaves_.push_back({.cell = value.bytes().data(), .member = member});
+      leaves_.push_back({.cell = value.bytes().begin(), .member = member});
       ++uses_[member].leaves;
     } else {
       shape_.put(member_token(member, member_form::object));

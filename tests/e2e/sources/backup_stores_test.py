@@ -125,7 +125,7 @@ def store(request, emulators, tmp_path):
 @pytest.fixture(scope="module")
 def large_folder(tmp_path_factory):
     noise = random.Random(1)
-    rows = [row(number, text=base64.b64encode(noise.randbytes(75_000)).decode()) for number in range(180)]
+    rows = [row(number, text=base64.b64encode(noise.randbytes(75_000)).decode()) for number in range(240)]
     source = tmp_path_factory.mktemp("input") / "rows.json"
     source.write_text(lines(rows))
     server = Server(tmp_path_factory.mktemp("large")).start("--input-folders", source.parent)
