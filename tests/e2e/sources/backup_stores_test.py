@@ -163,7 +163,7 @@ def test_a_store_gets_only_new_files_keeps_the_last_and_gives_them_back(large, s
     store.valve.cut_after(PART_BYTES)
     with restored(store.url, tmp_path / "again", "--backup", 2, *store.flags) as again:
         assert ids_in(again) == list(range(10))
-        assert ids_in(again, "large") == list(range(180))
+        assert ids_in(again, "large") == list(range(240))
     assert store.valve.cuts == 1
 
 
