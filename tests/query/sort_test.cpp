@@ -119,7 +119,7 @@ TEST(sort, spills_in_bounded_memory_and_few_files) {
   for (size_t place = 0; place < rows.size(); ++place)
     ASSERT_EQ(rows[place].at(0), 5999 - place);
   EXPECT_GT(most_files, 15);
-  EXPECT_LT(most_files, 32);
+  EXPECT_LE(most_files, 32);  // A read during a merge sees its 16 inputs, its output and 15 earlier outputs.
   EXPECT_LE(most_bytes, share / 4);  // What is allowed, and the rows of one job.
   EXPECT_TRUE(table.all_released());
 }
