@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "base/log.hpp"
-#include "ingest/kafka/fetch_pace.hpp"
 
 namespace freshet {
 namespace {
@@ -36,7 +35,6 @@ result<kafka_conf> make_kafka_conf(const client_properties& properties) {
   rd_kafka_conf_set_log_cb(conf.get(), [](const rd_kafka_t*, int, const char* facility, const char* line) {
     log::debug("Kafka client: {} {}", facility, line);
   });
-  pace_idle_fetches(conf.get());
   TRY(set_client_property(conf.get(), "enable.metrics.push", "false"));
   for (const auto& [name, value] : properties)
     if (!set_client_property(conf.get(), name, value))

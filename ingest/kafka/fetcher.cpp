@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ingest/kafka/fetch_pace.hpp"
+
 namespace freshet {
 namespace {
 
@@ -59,6 +61,7 @@ fetcher::~fetcher() {
 
 result<> fetcher::connect() {
   TRY_SET(kafka_conf conf, make_kafka_conf(with_fetch_settings(options_.properties, options_.buffer_bytes)));
+  pace_idle_fetches(conf.get());
   rd_kafka_conf_interceptor_add_on_new(
       conf.get(), "freshet",
       [](rd_kafka_t* client, const rd_kafka_conf_t*, void* given, char*, size_t) {
