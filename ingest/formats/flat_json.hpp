@@ -7,9 +7,8 @@
 
 namespace freshet {
 
-/// Reads the commonest kind of record in one pass, at over twice the rate of the general parser: one object
-/// of scalars, with at most a space after each colon and comma, whose names come in the order that they last
-/// had.
+/// Reads the commonest kind of record in one pass: one object of scalars, with at most a space after each
+/// colon and comma. It is quickest where the names come in the order that they last had.
 ///
 /// It judges nothing else, be that valid or not: it returns false, and the caller must drop the row and use
 /// the general parser. The text must be padded and valid UTF-8.
