@@ -20,12 +20,12 @@ from typing import Any
 
 from answers import check_agreement
 from clickhouse import ClickHouse
+from clicks import HOUR_MS, START_MS
 from harness import Bench, Figure, Usage, hand_off, seconds_until
 from processes import Process
 from server import FRESHET, SUPERVISORS
 
-START_MS = 1_709_596_800_000  # 2024-03-05T00:00Z
-SPAN_MS = 4 * 3_600_000
+SPAN_MS = 4 * HOUR_MS
 SEED = 1
 PARTITIONS = 2
 POLL_SECONDS = 0.1

@@ -130,7 +130,7 @@ class Bench:
         if producer.returncode:
             raise RuntimeError(f"{PRODUCER} ended with {producer.returncode}")
 
-    def supervisor(self, topic: str, schema: dict[str, Any], **tuning: Any) -> dict[str, Any]:
+    def supervisor(self, topic: str, schema: dict[str, Any]) -> dict[str, Any]:
         """A spec that reads JSON from the topic's start. The datasource is the topic's name by default."""
         io = {
             "topic": topic,
@@ -139,7 +139,7 @@ class Bench:
             "useEarliestOffset": True,
         }
         parts = {"dataSchema": {"dataSource": topic} | schema, "ioConfig": io}
-        return {"type": "kafka", "spec": parts | {"tuningConfig": {"type": "kafka", **tuning}}}
+        return {"type": "kafka", "spec": parts | {"tuningConfig": {"type": "kafka"}}}
 
     @contextmanager
     def server(self, *flags: str, program: Path = FRESHET) -> Iterator[Server]:

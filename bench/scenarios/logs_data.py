@@ -5,14 +5,13 @@ import random
 from collections.abc import Callable, Iterator
 from datetime import datetime, timezone
 
-from skew import made_up_words, zipf
+from skew import STATUSES, made_up_words, zipf
 
 SERVICES = 60
 OWN_FIELDS = 8
 OWN_ATTRIBUTES = 6
 LEVELS = ["info", "debug", "warn", "error"]
 METHODS = ["GET", "POST", "PUT", "DELETE"]
-STATUSES = [200, 204, 304, 404, 401, 500, 429, 503]
 FAULTS = [
     "connection refused",
     "deadline exceeded",

@@ -3,12 +3,11 @@
 import random
 from collections.abc import Iterator
 
-from skew import made_up_words, zipf
+from skew import STATUSES, made_up_words, zipf
 
 HOSTS = 400
 SERVICES = 30
 REGIONS = ["us-east", "eu-west", "us-west", "ap-south", "eu-north", "sa-east"]
-STATUSES = [200, 204, 304, 404, 401, 500, 429, 503]
 DELAY_MS_MAX = 5000
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
+STATUSES = [200, 204, 304, 404, 401, 500, 429, 503]  # Of HTTP, the commonest first.
 SYLLABLES = [
     first + second for first in "bcdfghklmnprstvz" for second in ("a", "e", "i", "o", "u", "an", "er", "is")
 ]
